@@ -1,0 +1,55 @@
+"""Sound event localization and detection: what sounded, when, and from where."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from seldkit.comparison import score
+    from seldkit.errors import SeldkitError
+    from seldkit.evaluation import evaluate
+    from seldkit.events import Event, Point
+    from seldkit.labels import read_events, write_events
+    from seldkit.model import Model, load
+    from seldkit.scoring import Scorer, Scores
+    from seldkit.systems.recipes import RECIPES
+    from seldkit.training import train
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that scoring and --help do not wait for PyTorch.
+_MODULES = {
+    "Event": "events",
+    "Model": "model",
+    "Point": "events",
+    "RECIPES": "systems.recipes",
+    "Scorer": "scoring",
+    "Scores": "scoring",
+    "SeldkitError": "errors",
+    "evaluate": "evaluation",
+    "load": "model",
+    "read_events": "labels",
+    "score": "comparison",
+    "train": "training",
+    "write_events": "labels",
+}
+__all__ = [
+    "RECIPES",
+    "Event",
+    "Model",
+    "Point",
+    "Scorer",
+    "Scores",
+    "SeldkitError",
+    "evaluate",
+    "load",
+    "read_events",
+    "score",
+    "train",
+    "write_events",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'seldkit' has no attribute {name!r}")
+    return getattr(import_module(f"seldkit.{_MODULES[name]}"), name)

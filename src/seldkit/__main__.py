@@ -1,0 +1,3 @@
+from seldkit.cli import main
+
+main()

@@ -1,0 +1,25 @@
+"""The command line. It parses, calls the public API and prints; commands import PyTorch only when they need it."""
+
+import sys
+
+import typer
+
+from seldkit.cli import detecting, learning, scoring
+from seldkit.errors import SeldkitError
+
+app = typer.Typer(
+    help="Sound event localization and detection: what sounded, when, and from where.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in detecting.detect, learning.train, scoring.evaluate, scoring.score, learning.recipes, detecting.demo:
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (SeldkitError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

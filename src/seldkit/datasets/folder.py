@@ -1,0 +1,147 @@
+"""Finding a folder's recordings, their labels and their classes."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from seldkit.audio import AUDIO_SUFFIXES, InputFormat, Recording
+from seldkit.datasets import layouts
+from seldkit.datasets.layouts import Layout
+from seldkit.errors import SeldkitError
+from seldkit.events import Event
+from seldkit.files import PathLike, visible_files
+from seldkit.labels import Edition, Labels, Rows, get_edition, read_classes, read_labels, to_events
+from seldkit.labels.classes import class_key, distinct_classes
+from seldkit.labels.reading import DEFAULT_EDITION
+from seldkit.labels.table import LABEL_SUFFIXES, read_table
+
+
+@dataclass(frozen=True)
+class Item:
+    audio: Path
+    labels: Path | None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    layout: Layout
+    input_format: InputFormat
+    items: tuple[Item, ...]
+    listed_classes: tuple[str, ...] | None  # from classes.txt
+
+    @property
+    def is_official(self) -> bool:
+        return self.layout is not layouts.OWN and self.listed_classes is None
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        if self.listed_classes:
+            return self.listed_classes
+        if self.is_official:
+            return get_edition(self.layout.edition).classes
+        names: list[str] = []
+        for path in filter(None, (item.labels for item in self.items)):
+            labels = read_labels(path, self._label_edition, "reference")
+            if isinstance(labels, Rows):
+                raise SeldkitError(f"{path}: has class numbers. List their names in {self.root / 'classes.txt'}.")
+            names += (event.label for event in labels)
+        if not names:
+            raise SeldkitError(f"{self.root}: holds no labelled event. Put a table NAME.csv beside each NAME.wav.")
+        return tuple(sorted(distinct_classes(names), key=class_key))
+
+    @property
+    def has_splits(self) -> bool:
+        return any(self._split_of(item, 1) for item in self.items)
+
+    def split(self, name: str, fold: int = 1) -> list[Item]:
+        """Recordings outside any split are for training. A folder without splits is also its own `test`."""
+        layouts.check_split(name, fold, self.layout)
+        if name == "all" or (name == "test" and not self.has_splits):
+            return list(self.items)
+        return [item for item in self.items if (self._split_of(item, fold) or "train") == name]
+
+    def require_split(self, name: str, fold: int = 1) -> list[Item]:
+        if items := self.split(name, fold):
+            return items
+        present = [split for split in layouts.SPLITS if self.split(split, fold)]
+        raise SeldkitError(f"{self.root}: has no '{name}' recordings. It has: {', '.join(present)}.")
+
+    def recording(self, item: Item) -> Recording:
+        return Recording(item.audio, input_format=self.input_format)
+
+    def events(self, item: Item) -> list[Event]:
+        labels = self._labels(item)
+        if isinstance(labels, Rows):
+            return to_events(labels, self.classes, self._label_edition.frames_per_s)
+        return list(labels)
+
+    def reference(self, item: Item, edition: int) -> Labels:
+        """Labels to score against. Rows stay in file order where they can, since the metrics depend on it."""
+        same_frames = get_edition(edition).frames_per_s == self._label_edition.frames_per_s
+        return self._labels(item) if same_frames else self.events(item)
+
+    @property
+    def _label_edition(self) -> Edition:
+        return get_edition(DEFAULT_EDITION if self.layout is layouts.OWN else self.layout.edition)
+
+    def _labels(self, item: Item) -> Labels:
+        if item.labels is None:
+            raise SeldkitError(
+                f"{item.audio}: has no label file {item.audio.stem}.csv under {self.root}. "
+                "Add one (empty, if nothing happens in it), or move the recording away."
+            )
+        return read_labels(item.labels, self._label_edition, "reference", self.classes, strict=True)
+
+    def _split_of(self, item: Item, fold: int) -> str | None:
+        return self.layout.split_of(item.audio.relative_to(self.root), fold)
+
+
+def open_dataset(folder: PathLike, input_format: InputFormat | None = None) -> Dataset:
+    """Recognise the layout of a folder. `input_format` overrides the layout's."""
+    root = Path(folder)
+    if not root.is_dir():
+        raise SeldkitError(f"{root}: no such folder.")
+    other_formats = {"mic_dev", "mic_eval", "stereo_dev", "stereo_eval"}
+    audio = [p for p in visible_files(root, AUDIO_SUFFIXES) if other_formats.isdisjoint(p.absolute().parts)]
+    if not audio:
+        raise SeldkitError(f"{root}: holds no Ambisonic recordings. Of the public data sets, unpack the 'foa' archives.")
+    tables = defaultdict(list)
+    for path in visible_files(root, LABEL_SUFFIXES):
+        tables[_pairing_key(path, root)].append(path)
+    items = tuple(Item(path, _nearest(path, tables[_pairing_key(path, root)])) for path in audio)
+    layout = _settle(layouts.recognise(audio), items)
+    listing = root / "classes.txt"
+    classes = read_classes(listing) if listing.exists() else None
+    return Dataset(root, layout, input_format or layout.input_format, items, classes)
+
+
+def _pairing_key(path: Path, root: Path) -> tuple[str, bool]:
+    return class_key(path.stem), layouts.is_evaluation_file(path.relative_to(root))
+
+
+def _nearest(audio: Path, tables: list[Path]) -> Path | None:
+    """Of the tables with the recording's name, the one beside it, or else in the most alike folder."""
+    if len(tables) < 2:
+        return next(iter(tables), None)
+
+    def likeness(table: Path) -> int:
+        return len(os.path.commonprefix([audio.parent.parts[::-1], table.parent.parts[::-1]]))
+
+    *_, second, best = sorted(tables, key=likeness)
+    if likeness(best) == likeness(second):
+        raise SeldkitError(f"{audio}: both {second} and {best} could be its labels. Rename or remove one.")
+    return best
+
+
+def _settle(layout: Layout, items: tuple[Item, ...]) -> Layout:
+    """Decide between layouts whose paths look alike."""
+    if layout not in (layouts.STARSS22, layouts.STARSS23):
+        return layout
+    tables = (read_table(item.labels) for item in items if item.labels)
+    columns = next((len(table.cells(0)) for table in tables if table.lines), None)
+    if columns == 5:  # The flat evaluation folder of 2020 is like STARSS23's, but has labels.
+        return layouts.STARSS22 if layout is layouts.STARSS22 else layouts.NIGENS_2020
+    return layout if columns is None else layouts.STARSS23

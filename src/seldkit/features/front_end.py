@@ -1,0 +1,87 @@
+"""What all features share: short-time spectra, and reading any range of frames."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import torch
+from torch import Tensor
+
+from seldkit.audio import Recording
+
+FRAMES_PER_S = 50
+POWER_FLOOR = 1e-16  # Far below any recording's noise, so that its level changes nothing but an offset in dB.
+SILENCE_DB = -159
+_CACHE_SIZED_SAMPLES = 1 << 19
+_READ_FRAMES = 500
+
+
+class FrontEnd(ABC):
+    """Turns audio into features. The first four channels are W, Y, Z and X in dB.
+
+    Frame `t` is a 40 ms Hann window centred at `t` times 20 ms.
+    """
+
+    rate_hz: ClassVar[int]
+    fft_size: ClassVar[int]
+    bands: ClassVar[int]
+    channels: ClassVar[int]
+
+    @abstractmethod
+    def from_spectra(self, spectra: Tensor) -> Tensor:
+        """Complex (4, frames, bins) to (channels, frames, bands)."""
+
+    @property
+    def hop(self) -> int:
+        return self.rate_hz // FRAMES_PER_S
+
+    def frame_count(self, recording: Recording) -> int:
+        return -(-recording.sample_count * FRAMES_PER_S // recording.sample_rate)
+
+    def read_audio(self, recording: Recording, start: int, stop: int) -> Tensor:
+        """All the samples under frames `start` to `stop`."""
+        half = self.fft_size // 2
+        return torch.from_numpy(recording.read(start * self.hop - half, (stop - 1) * self.hop + half, self.rate_hz))
+
+    def __call__(self, audio: Tensor) -> Tensor:
+        """Features of what `read_audio` gave."""
+        padding = self.fft_size // 2 - self.hop
+        window = torch.nn.functional.pad(torch.hann_window(2 * self.hop, device=audio.device), (padding, padding))
+        blocks = audio.unfold(1, self.fft_size, self.hop).split(_CACHE_SIZED_SAMPLES // (4 * self.fft_size), dim=1)
+        return torch.cat([self.from_spectra(torch.fft.rfft(block * window)).permute(1, 2, 0) for block in blocks])
+
+
+def to_db(power: Tensor) -> Tensor:
+    return power.clamp_min(POWER_FLOOR).log10_().mul_(10)
+
+
+def audible(features: Tensor) -> Tensor:
+    """Which frames are not digital silence."""
+    return features[..., 0].amax(dim=-1) > SILENCE_DB
+
+
+class FeatureSource(Protocol):
+    """The features of one recording, read a range at a time so that memory does not depend on its length."""
+
+    def __len__(self) -> int: ...
+
+    def read(self, start: int, stop: int) -> Tensor: ...
+
+
+@dataclass(frozen=True)
+class RecordingFeatures:
+    """Features computed from the audio when they are asked for."""
+
+    front_end: FrontEnd
+    recording: Recording
+
+    def __len__(self) -> int:
+        return self.front_end.frame_count(self.recording)
+
+    def read(self, start: int, stop: int) -> Tensor:
+        stop = min(stop, len(self))
+        features = torch.empty(stop - start, self.front_end.bands, self.front_end.channels)
+        for index, block in enumerate(features.split(_READ_FRAMES)):
+            first = start + index * _READ_FRAMES
+            block[:] = self.front_end(self.front_end.read_audio(self.recording, first, first + len(block)))
+        return features

@@ -1,0 +1,178 @@
+"""Reading a label file: which form it has, and whether its values make sense."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from seldkit.events import Event
+from seldkit.files import PathLike
+from seldkit.geometry import Array, to_angles
+from seldkit.labels.classes import class_indices
+from seldkit.labels.editions import EVENT_TABLE, MAX_HOURS, Columns, Edition, Role, get_edition
+from seldkit.labels.rows import Rows, to_events
+from seldkit.labels.table import Table, is_number, read_table
+from seldkit.labels.writing import unescape_cell
+
+Labels = Rows | Sequence[Event]
+
+DEFAULT_EDITION = 2023  # Reads the references of every FOA data set from 2020 on.
+_OPTIONAL = ("distance_m", "distance_cm", "onscreen", "confidence")
+
+
+def read_events(
+    path: PathLike, edition: int = DEFAULT_EDITION, *, classes: Sequence[str] | None = None, role: Role = "reference"
+) -> list[Event]:
+    """The events of an event table, or of a DCASE file of that edition. `classes` default to the edition's."""
+    rules = get_edition(edition)
+    labels = read_labels(Path(path), rules, role, classes, strict=True)
+    return to_events(labels, classes or rules.classes, rules.frames_per_s) if isinstance(labels, Rows) else list(labels)
+
+
+def read_labels(
+    path: Path, edition: Edition, role: Role, classes: Sequence[str] | None = None, *, strict: bool = False
+) -> Labels:
+    """Rows from a file of frames, events from a list of events.
+
+    Names must be among `classes` where those are given. With `strict`, so must class numbers.
+    """
+    table = read_table(path)
+    if not table.lines:
+        return []
+    columns = _columns(table, edition, role)
+    if edition.needs_distance and not {"distance_m", "distance_cm"} & set(columns):
+        raise table.error(0, f"has no distance, which edition {edition.year} needs. Use edition 2023 or earlier.")
+    if "frame" not in columns:
+        return _read_event_list(table, columns, classes)
+    rows = _read_frames(table, columns, edition, role)
+    if strict:
+        count = len(classes or edition.classes)
+        unknown = (rows.label < 0) | (rows.label >= count)
+        _refuse(table, unknown, rows.label, f"class {{}} is not among 0 to {count - 1}. Name all in classes.txt.")
+    return rows
+
+
+def _columns(table: Table, edition: Edition, role: Role) -> Columns:
+    first = table.cells(0)
+    if table.header is None:
+        named = not is_number(first[0])
+        forms = [form for form in (*edition.forms(role), EVENT_TABLE) if ("start" in form) == named]
+        for form in forms:
+            if len(form) == len(first):
+                return form
+        expected = " or ".join(",".join(form) for form in forms)
+        raise table.error(
+            0,
+            f"has {len(first)} columns, but a {edition.year} {role} has {expected}. "
+            "Check the edition, or add a header that names the columns.",
+        )
+    # Without a unit, a distance is in metres in an event list, and in the edition's own unit in a file of frames.
+    in_cm = "frame" in table.header and "distance_cm" in edition.forms(role)[0]
+    columns = tuple(name + ("_cm" if in_cm else "_m") if name == "distance" else name for name in table.header)
+    if "frame" not in columns:
+        needed = set(EVENT_TABLE)
+    elif "x" in columns:
+        needed = {"label", "x", "y", "z"}
+    else:
+        needed = {"label", "azimuth", "onscreen" if edition.year == 2025 else "elevation"}
+    if edition.year == 2025:
+        needed.discard("elevation")
+    if missing := needed - set(columns):
+        raise table.error(-1, f"the header has no column named {' or '.join(sorted(missing))}.")
+    if repeated := {name for name in columns if name and columns.count(name) > 1}:
+        raise table.error(-1, f"the header has two columns for {' and '.join(sorted(repeated))}. Keep one.")
+    return columns
+
+
+def _refuse(table: Table, wrong: Array, values: Array, cause: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise table.error(row, cause.format(f"{values[row]:g}"))
+
+
+def _check_place(table: Table, values: dict[str, Array], role: Role) -> None:
+    """Check angles and distances, and bring the distances to metres."""
+    if "distance_cm" in values:
+        values["distance_m"] = values.pop("distance_cm") / 100
+    if role == "prediction":  # Networks do overshoot, and the official scorers take what they give.
+        return
+    if "elevation" in values:
+        wrong = np.abs(values["elevation"]) > 90
+        _refuse(table, wrong, values["elevation"], "elevation {} is not within 90 degrees. Check the column order.")
+    if "distance_m" in values:
+        _refuse(table, values["distance_m"] < 0, values["distance_m"], "the distance of {} m is negative.")
+
+
+def _read_frames(table: Table, columns: Columns, edition: Edition, role: Role) -> Rows:
+    numbers = table.numbers(tuple("" if name == "file" else name for name in columns))
+    values = dict(zip(columns, np.ascontiguousarray(numbers.T), strict=True))
+    limit = MAX_HOURS * 3600 * edition.frames_per_s
+    for name, lowest in ("frame", 0), ("label", -limit), ("track", -limit):
+        if name in values:
+            wrong = values[name] != np.floor(np.minimum(np.maximum(values[name], lowest), limit))
+            _refuse(table, wrong, values[name], f"{name} is {{}}, not a whole number from 0 to {limit}.")
+    if table.header is None and len(columns) == 6 and edition.year != 2025:
+        _check_six_columns(table, numbers[:, 3:], "x" in columns, edition, role)
+    if "x" in values:
+        values["azimuth"], values["elevation"] = to_angles(numbers[:, [columns.index(axis) for axis in "xyz"]])
+    _check_place(table, values, role)
+    values.setdefault("elevation", np.zeros(len(numbers)))
+    return Rows.of(**values)
+
+
+def _check_six_columns(table: Table, last: Array, cartesian: bool, edition: Edition, role: Role) -> None:
+    """Six columns changed their meaning in 2023, and the official scorers misread the other kind silently."""
+    whole, longest = bool((last == np.floor(last)).all()), np.abs(last).max()
+    if cartesian and role == "reference" and whole and longest > 20 and last[:, 2].min() > 0:
+        seen, fix = "azimuth, elevation and distance", "2023 or later"
+    elif not cartesian and longest <= 1 and not whole:
+        seen, fix = "x, y and z", "2022 or earlier"
+    else:
+        return
+    raise table.error(
+        0,
+        f"the last three columns look like {seen}, which edition {edition.year} would misread. "
+        f"Use edition {fix}, or add a header that names the columns.",
+    )
+
+
+def _read_event_list(table: Table, columns: Columns, classes: Sequence[str] | None) -> list[Event]:
+    records = [dict(table.named_cells(row, columns)) for row in range(len(table.lines))]
+    values = {
+        name: np.array(
+            [
+                table.number(row, record[name], name) if record[name] or name not in _OPTIONAL else np.nan
+                for row, record in enumerate(records)
+            ]
+        )
+        for name in (*EVENT_TABLE[1:], *_OPTIONAL)
+        if name in columns
+    }
+    _check_place(table, values, "reference")
+    _refuse(table, values["start"] < 0, values["start"], "the start, {} s, is negative.")
+    _refuse(table, values["end"] < values["start"], values["end"], "the end, {} s, comes before the start.")
+    _refuse(table, values["end"] > MAX_HOURS * 3600, values["end"], f"the end, {{}} s, is past {MAX_HOURS} hours.")
+    names = [unescape_cell(record["label"]) for record in records]
+    known = class_indices(names, classes or names)
+    events = []
+    for row, (name, record) in enumerate(zip(names, records, strict=True)):
+        if not name:
+            raise table.error(row, "the label is empty.")
+        if known[row] < 0:
+            raise table.error(row, f"{name!r} is not one of the classes ({', '.join(classes or ())}).")
+        if record.get("file") != records[0].get("file"):
+            raise table.error(row, "names a second recording. Give each recording its own table.")
+        given = {key: float(column[row]) for key, column in values.items() if not np.isnan(column[row])}
+        events.append(
+            Event.still(
+                name,
+                given["start"],
+                given["end"],
+                given["azimuth"],
+                given.get("elevation", 0.0),
+                distance=given.get("distance_m"),
+                onscreen=bool(given["onscreen"]) if "onscreen" in given else None,
+                confidence=given.get("confidence"),
+            )
+        )
+    return events

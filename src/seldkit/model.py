@@ -1,0 +1,125 @@
+"""A trained model, and the folder that stores it."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import BaseModel, ValidationError
+
+from seldkit.audio import InputFormat, Recording
+from seldkit.datasets import default_input_format
+from seldkit.errors import SeldkitError
+from seldkit.events import Event
+from seldkit.features import RecordingFeatures
+from seldkit.files import PathLike, read_text, refuse_existing, write_bytes
+from seldkit.geometry import Array
+from seldkit.systems.base import Recipe, System
+from seldkit.systems.hardware import Device, Precision, pick_device
+from seldkit.systems.recipes import RECIPES, describe
+
+FORMAT_VERSION = 1
+DEFAULT_MODEL = "seldnet"
+DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
+CHECKPOINT_FOLDER = "seldkit-checkpoint"
+_BUNDLED = Path(__file__).parent / "models"
+
+
+class History(BaseModel):
+    """How a model came about. Recordings are known by their fingerprints."""
+
+    trained_on: list[str] = []
+    validated_on: list[str] = []
+    seed: int = 0
+    learning_s: float = 0
+    epochs: dict[str, float] = {}
+    validation: dict[str, float | None] = {}
+
+
+class _Description(BaseModel):
+    format_version: int
+    recipe: dict[str, Any]
+    classes: list[str]
+    thresholds: list[float]
+    history: History
+    feature_mean: list[list[float]]
+    feature_deviation: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Model:
+    recipe: Recipe
+    system: System
+    history: History
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.system.classes
+
+    def detect(
+        self, audio: PathLike | Array, sample_rate: int | None = None, *, input_format: InputFormat | None = None
+    ) -> list[Event]:
+        """The events in a file, or in an array of shape (samples, 4), by start time. The default format is AmbiX."""
+        if input_format is None:
+            input_format = "ambix" if isinstance(audio, np.ndarray) else default_input_format(Path(audio))
+        recording = Recording(audio, sample_rate, input_format)
+        events = self.system.detect(RecordingFeatures(self.system.front_end, recording))
+        end_s = recording.duration_s  # The last frame may reach past it.
+        return sorted((replace(e, end=end_s) if e.end > end_s else e for e in events), key=lambda e: (e.start, e.label))
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        if not overwrite:
+            refuse_existing(Path(folder, DESCRIPTION_FILE))
+            refuse_existing(Path(folder, WEIGHTS_FILE))
+        description = _Description(
+            format_version=FORMAT_VERSION,
+            recipe=self.recipe.model_dump(),
+            classes=list(self.classes),
+            thresholds=self.system.thresholds.tolist(),
+            history=self.history,
+            feature_mean=self.system.normaliser.mean.tolist(),
+            feature_deviation=self.system.normaliser.deviation.tolist(),
+        )
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.system.state_dict().items()}
+        write_bytes(Path(folder, WEIGHTS_FILE), safetensors.torch.save(weights))
+        write_bytes(Path(folder, DESCRIPTION_FILE), description.model_dump_json(indent=1).encode())
+
+
+def load(model: PathLike | None = None, *, device: Device = "auto", precision: Precision = "auto") -> Model:
+    """Open a model folder, or a bundled model by its name; by default the bundled `seldnet`."""
+    folder = _BUNDLED / DEFAULT_MODEL if model is None else _find(Path(model))
+    path = folder / DESCRIPTION_FILE
+    try:
+        stored = json.loads(read_text(path))
+        if stored["format_version"] > FORMAT_VERSION:
+            raise SeldkitError(f"{path}: has the newer format {stored['format_version']}. Upgrade seldkit to open it.")
+        description = _Description.model_validate(stored)
+        recipe = type(RECIPES[description.recipe["name"]]).model_validate(description.recipe)
+        with torch.random.fork_rng(devices=[]):
+            system = recipe.build(description.classes)
+        system.thresholds = np.array(description.thresholds).reshape(len(description.classes))
+        system.normaliser.mean.copy_(torch.tensor(description.feature_mean))
+        system.normaliser.deviation.copy_(torch.tensor(description.feature_deviation))
+        path = folder / WEIGHTS_FILE
+        system.load_state_dict(safetensors.torch.load_file(path))
+    except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else str(error).splitlines()[0]
+        raise SeldkitError(f"{path}: damaged or incomplete ({cause}). Copy the model's folder again.") from None
+    system.precision = precision
+    return Model(recipe, system.to(pick_device(device)).eval(), description.history)
+
+
+def _find(model: Path) -> Path:
+    bundled = {path.parent.name: path.parent for path in _BUNDLED.glob(f"*/{DESCRIPTION_FILE}")}
+    if (model / DESCRIPTION_FILE).exists():
+        return model
+    if (model / CHECKPOINT_FOLDER).exists():
+        raise SeldkitError(f"{model}: its training has not finished. Run the same 'seldkit train' command again.")
+    if str(model) in bundled:
+        return bundled[str(model)]
+    raise SeldkitError(
+        f"{model}: not a model. Give a folder with a {DESCRIPTION_FILE}, or a bundled name: {', '.join(bundled)}."
+    )

@@ -1,0 +1,106 @@
+"""Training examples, overlapping windows and decoding for the ACCDOA networks."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seldkit.events import Event
+from seldkit.features import FRAMES_PER_S, FeatureSource, LogMelIntensity
+from seldkit.features.front_end import audible
+from seldkit.geometry import Array, to_angles
+from seldkit.systems.accdoa.networks import FRAME_POOL, AccdoaNetwork
+from seldkit.systems.accdoa.recipe import AccdoaRecipe
+from seldkit.systems.accdoa.thresholds import search_thresholds
+from seldkit.systems.accdoa.waveform import with_damaged_copies
+from seldkit.systems.augmentation import Rotation, vary_timbre
+from seldkit.systems.base import Batch, Example, Reference, System, Task
+from seldkit.systems.crops import Crops, extended, looped
+from seldkit.systems.framewise import class_vectors, link_frames
+
+LABELS_PER_S = FRAMES_PER_S // FRAME_POOL
+_WINDOWS_PER_BLOCK = 40
+_ENCODER_REACH = 5  # in label frames
+
+
+class AccdoaSystem(System):
+    edition = 2021
+    class_layers = ("network.output.",)
+
+    def __init__(self, recipe: AccdoaRecipe, classes: Sequence[str]) -> None:
+        super().__init__(recipe, classes, LogMelIntensity(recipe.intensity))
+        self.recipe = recipe
+        self.network = AccdoaNetwork(recipe, len(classes))
+        self.window = recipe.window_s * LABELS_PER_S
+
+    def targets(self, events: Sequence[Event], frames: int) -> Array:
+        return class_vectors(events, self.classes, -(-frames // FRAME_POOL), LABELS_PER_S)
+
+    def tasks(self, examples: Sequence[Example]) -> list[Task]:
+        recipe = self.recipe
+        crops = Crops([len(example.targets) for example in examples], self.window)
+
+        def draw(rng: np.random.Generator, progress: float) -> Batch:
+            places = [crops.draw(rng) for _ in range(recipe.batch_size)]
+            pairs = [pair for index, start in places for pair in self._augmented(examples[index], start, rng)]
+            features, targets = map(torch.stack, zip(*pairs, strict=True))
+            return Batch((self.normalise(features), progress < recipe.coarse_share), targets)
+
+        def schedule(progress: float) -> float:
+            return 1 - progress * (1 - recipe.final_learning_rate / recipe.learning_rate)
+
+        loss = torch.nn.functional.mse_loss
+        return [Task("accdoa", self.network, draw, loss, schedule, crops.steps_per_epoch(recipe.batch_size))]
+
+    def _augmented(self, example: Example, start: int, rng: np.random.Generator) -> Iterator[tuple[Tensor, Tensor]]:
+        """Features and targets of the window at label frame `start`: one pair, or the paper's four."""
+        labels = example.targets[start : start + self.window]
+        target = looped(labels, self.window)
+        frames = start * FRAME_POOL, (start + len(labels)) * FRAME_POOL
+        if self.recipe.augmentation == "paper":
+            audio = self.front_end.read_audio(example.recording, *frames)
+            versions = [self.front_end(copy) for copy in with_damaged_copies(audio, rng)]
+        else:
+            versions = [extended(example.features.read(*frames), FRAME_POOL)]
+        if self.recipe.augmentation.startswith("rotation"):
+            rotation = Rotation.draw(rng)
+            versions, target = [rotation.turn_features(versions[0])], rotation.turn_vectors(target)
+        if self.recipe.augmentation.endswith("timbre"):
+            versions = [vary_timbre(versions[0], rng)]
+        return ((looped(features, self.window * FRAME_POOL), target) for features in versions)
+
+    @torch.inference_mode()
+    def predict(self, features: FeatureSource) -> Array:
+        """Vectors of shape (label frames, classes, 3), averaged over windows that overlap by half.
+
+        The convolutions run once over a block of windows, and only the sequence model sees a frame twice.
+        """
+        frames = -(-len(features) // FRAME_POOL)
+        window = min(self.window, frames)
+        starts = [*range(0, frames - window, self.window // 2), frames - window]
+        total, covers = torch.zeros(frames, len(self.classes), 3), torch.zeros(frames, 1, 1)
+        for index in range(0, len(starts), _WINDOWS_PER_BLOCK):
+            block = starts[index : index + _WINDOWS_PER_BLOCK]
+            first, last = max(block[0] - _ENCODER_REACH, 0), block[-1] + window + _ENCODER_REACH
+            raw, normalised = self.read_normalised(features, first * FRAME_POOL, last * FRAME_POOL)
+            heard = extended(audible(raw), FRAME_POOL).view(-1, FRAME_POOL).any(dim=1)[:, None, None]
+            spans = [slice(start - first, start - first + window) for start in block]
+            with self.autocast():
+                encoded = self.network.encode(extended(normalised, FRAME_POOL, dim=2))[0]
+                outputs = self.network.locate(torch.stack([encoded[span] for span in spans])).cpu()
+            for span, output in zip(spans, outputs, strict=True):
+                total[first:][span] += output * heard[span]
+                covers[first:][span] += 1
+        return (total / covers).numpy()
+
+    def decode(self, vectors: Array) -> list[Event]:
+        activity = np.linalg.norm(vectors, axis=-1)
+        return link_frames(activity, *to_angles(vectors), self.thresholds, self.classes, LABELS_PER_S)
+
+    def detect(self, features: FeatureSource) -> list[Event]:
+        return self.decode(self.predict(features))
+
+    def tune(self, validation: Sequence[Reference]) -> None:
+        outputs = ((self.predict(features), events()) for features, events in validation)
+        self.thresholds = search_thresholds(outputs, self.classes, self.recipe.min_threshold)

@@ -1,0 +1,126 @@
+"""What the trainer and the model folder ask of a system."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor, nn
+
+from seldkit.audio import Recording
+from seldkit.events import Event
+from seldkit.features import FeatureSource, FrontEnd, Normaliser
+from seldkit.features.normaliser import Level
+from seldkit.geometry import Array
+from seldkit.systems.hardware import Precision, autocast
+
+
+class Recipe(BaseModel, ABC):
+    """A named set of settings. These are the ones that every system has."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    name: str
+    epochs: int = Field(ge=1, description="passes over the data when neither --minutes nor --epochs is given")
+    batch_size: int = Field(16, ge=1, le=4096, description="examples in a step")
+    learning_rate: float = Field(1e-3, gt=0, description="the schedule's highest")
+    weight_decay: float = Field(0.0, ge=0, description="AdamW's; at 0 it is Adam")
+    max_gradient_norm: float = Field(0.0, ge=0, description="gradients are clipped to this; 0 for never")
+    level: Level = Field("relative", description="dB from the level of the nearest seconds, or as recorded")
+    keep: Literal["best", "last"] = Field("best", description="weights with the best validation score, or the last")
+    validations: int = Field(10, ge=1, description="at most this many in a run")
+    fold: int = Field(1, ge=1, le=4, description="cross-validation fold of TAU 2019")
+    splits: Literal["fold", "submission"] = Field("fold", description="TAU 2019 splits to train on")
+    submission_splits: tuple[int, ...] = Field((1, 2, 3, 4), description="the splits that splits=submission takes")
+
+    @abstractmethod
+    def build(self, classes: Sequence[str]) -> "System":
+        """The system with random weights."""
+
+
+class Example(Protocol):
+    """A training recording."""
+
+    @property
+    def recording(self) -> Recording: ...
+
+    @property
+    def features(self) -> FeatureSource: ...
+
+    @property
+    def targets(self) -> Array:
+        """What `System.targets` made of its events."""
+
+
+class Reference(NamedTuple):
+    """A validation recording. Its events are read when asked for, to keep them out of memory."""
+
+    features: FeatureSource
+    events: Callable[[], list[Event]]
+
+
+class Batch(NamedTuple):
+    inputs: tuple[Any, ...]
+    target: Tensor
+
+
+@dataclass(frozen=True)
+class Task:
+    """One network to train. `progress` runs from 0 to 1 over its training, whether that counts minutes or epochs."""
+
+    name: str
+    network: nn.Module
+    draw: Callable[[np.random.Generator, float], Batch]  # from a generator and the progress
+    loss: Callable[[Tensor, Tensor], Tensor]  # from output and target
+    schedule: Callable[[float], float]  # from the progress to a factor on the learning rate
+    steps_per_epoch: int
+    epochs_factor: int = 1
+    time_share: float = 1
+
+
+class System(nn.Module, ABC):
+    edition: int  # whose metrics judge it on validation data
+    class_layers: tuple[str, ...]  # prefixes of the weights that belong to particular classes
+
+    def __init__(self, recipe: Recipe, classes: Sequence[str], front_end: FrontEnd) -> None:
+        super().__init__()
+        self.classes = tuple(classes)
+        self.front_end = front_end
+        self.normaliser = Normaliser(front_end, recipe.level)
+        self.thresholds = np.full(len(classes), 0.5)
+        self.precision: Precision = "auto"
+
+    @property
+    def device(self) -> torch.device:
+        return self.normaliser.mean.device
+
+    def normalise(self, features: Tensor) -> Tensor:
+        """A batch of features as the networks take it: on their device, standardised, with channels second."""
+        return self.normaliser.forward(features.to(self.device)).permute(0, 3, 1, 2)
+
+    def read_normalised(self, features: FeatureSource, start: int, stop: int) -> tuple[Tensor, Tensor]:
+        """Frames as read, and as a batch of one for the networks. Neither depends on where the range was cut."""
+        context = self.normaliser.context_frames
+        first = max(start - context, 0)
+        block = features.read(first, stop + context)
+        wanted = slice(start - first, stop - first)
+        return block[wanted], self.normalise(block[None])[:, :, wanted]
+
+    def autocast(self) -> torch.autocast:
+        return autocast(self.device, self.precision)
+
+    @abstractmethod
+    def targets(self, events: Sequence[Event], frames: int) -> Array:
+        """What training needs to know of a recording of that many feature frames."""
+
+    @abstractmethod
+    def tasks(self, examples: Sequence[Example]) -> list[Task]: ...
+
+    @abstractmethod
+    def detect(self, features: FeatureSource) -> list[Event]: ...
+
+    def tune(self, validation: Sequence[Reference]) -> None:  # noqa: B027
+        """Choose `thresholds`, if the system has any to choose."""

@@ -1,0 +1,40 @@
+"""Choosing a device and a number format."""
+
+from functools import cache
+from typing import Literal
+
+import torch
+
+from seldkit.errors import SeldkitError
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def pick_device(name: Device) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [kind for kind, is_present in present.items() if is_present]
+    if name != "auto" and name not in available:
+        raise SeldkitError(f"PyTorch finds no '{name}' device here. Choose from {', '.join(available)}.")
+    return torch.device(available[0] if name == "auto" else name)
+
+
+@cache
+def has_fast_bfloat16(device_type: str) -> bool:
+    """Whether the hardware computes in bfloat16. Emulating it is several times slower than float32."""
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device_type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return False
+    flags = torch.cpu.get_capabilities()
+    # oneDNN's own answer also heeds ONEDNN_MAX_CPU_ISA.
+    return bool((flags.get("avx512_bf16") or flags.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
+    enabled = precision == "bfloat16" or (precision == "auto" and has_fast_bfloat16(device.type))
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+
+
+def full_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, enabled=False)

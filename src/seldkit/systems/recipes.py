@@ -1,0 +1,51 @@
+"""The named recipes, and changing their settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from seldkit.errors import SeldkitError
+from seldkit.systems.accdoa import AccdoaRecipe
+from seldkit.systems.base import Recipe
+
+_HITACHI: dict[str, Any] = {"epochs": 2000, "weight_decay": 0.01}
+_RESIDUAL = _HITACHI | {"residual": True, "coarse_share": 0.8}
+
+_CATALOGUE: list[tuple[Recipe, str]] = [
+    (AccdoaRecipe(name="seldnet", **_HITACHI), "three convolutions and two GRUs; the DCASE 2021 baseline's network"),
+    (AccdoaRecipe(name="residual-gru", **_RESIDUAL), "SELDnet with residual blocks"),
+    (
+        AccdoaRecipe(name="transformer-1", attention_layers=3, positional_encoding=True, **_RESIDUAL),
+        "two residual blocks and three attention layers, with positional encoding",
+    ),
+    (AccdoaRecipe(name="transformer-2", attention_layers=3, **_RESIDUAL), "Transformer-1 without positional encoding"),
+    (AccdoaRecipe(name="transformer-3", attention_layers=6, **_RESIDUAL), "Transformer-2 with six attention layers"),
+    (
+        AccdoaRecipe(
+            name="transformer-4", attention_layers=3, attention_heads=8, width=256, feed_forward=2048, **_RESIDUAL
+        ),
+        "Transformer-2 at twice the width; Hitachi's best",
+    ),
+]
+RECIPES = {recipe.name: recipe for recipe, _ in _CATALOGUE}
+SUMMARIES = {recipe.name: summary for recipe, summary in _CATALOGUE}
+FIXED_FIELDS = ("name", "system")
+
+
+def get_recipe(name: str, settings: Mapping[str, object] | None = None) -> Recipe:
+    """A named recipe with some settings changed. Values may be text, as on the command line."""
+    if name not in RECIPES:
+        raise SeldkitError(f"There is no recipe {name!r}. Choose from {', '.join(RECIPES)}.")
+    recipe = RECIPES[name]
+    for key in settings or {}:
+        if key not in type(recipe).model_fields or key in FIXED_FIELDS:
+            raise SeldkitError(f"{name} has no setting {key!r}. 'seldkit recipes {name}' lists them.")
+    try:
+        return type(recipe).model_validate({**recipe.model_dump(), **(settings or {})})
+    except ValidationError as error:
+        raise SeldkitError(f"{name}: {describe(error)}.") from None
+
+
+def describe(error: ValidationError) -> str:
+    return "; ".join(": ".join([*map(str, problem["loc"][-1:]), problem["msg"]]) for problem in error.errors()[:3])

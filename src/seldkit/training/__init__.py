@@ -1,0 +1,5 @@
+"""One trainer for every system."""
+
+from seldkit.training.run import train
+
+__all__ = ["train"]

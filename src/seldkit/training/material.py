@@ -1,0 +1,106 @@
+"""From data folders to examples: choosing the recordings, checking every one, and caching what training reads."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from rich.progress import Progress
+
+from seldkit.audio import Recording
+from seldkit.datasets import Dataset, Item
+from seldkit.datasets.layouts import TAU_2019, part_number
+from seldkit.errors import SeldkitError
+from seldkit.events import Event
+from seldkit.geometry import Array
+from seldkit.systems.base import Recipe, System
+from seldkit.training.cache import CachedFeatures, cached_features
+
+_HELD_OUT_ONE_IN = 10
+_STATISTICS_BLOCKS, _STATISTICS_FRAMES = 200, 500
+
+
+class Source(NamedTuple):
+    """A recording that has been checked."""
+
+    dataset: Dataset
+    item: Item
+    fingerprint: str
+    labels_hash: str
+
+    def events(self) -> list[Event]:
+        return self.dataset.events(self.item)
+
+    def features(self, system: System) -> CachedFeatures:
+        return cached_features(system.front_end, self.dataset.recording(self.item), self.fingerprint)
+
+
+@dataclass(frozen=True)
+class StoredExample:
+    recording: Recording
+    features: CachedFeatures
+    targets_path: Path
+    targets_shape: tuple[int, ...]
+    targets_type: np.dtype[np.generic]
+
+    @property
+    def targets(self) -> Array:
+        return np.memmap(self.targets_path, self.targets_type, "r", shape=self.targets_shape)
+
+
+def choose_sources(datasets: Sequence[Dataset], recipe: Recipe, bars: Progress) -> tuple[list[Source], list[Source]]:
+    """Recordings to train on and to validate on. Without a `val` split, a tenth of the former is held out."""
+    chosen: list[tuple[Dataset, Item, bool]] = []
+    for dataset in datasets:
+        train, val = _splits(dataset, recipe)
+        chosen += [(dataset, item, False) for item in train] + [(dataset, item, True) for item in val]
+    with ThreadPoolExecutor(4) as pool:
+        checking = pool.map(lambda choice: _check(*choice[:2]), chosen)
+        sources = list(bars.track(checking, len(chosen), description="Checking files"))
+    training = [source for source, (*_, validates) in zip(sources, chosen, strict=True) if not validates]
+    return training, [source for source, (*_, validates) in zip(sources, chosen, strict=True) if validates]
+
+
+def _splits(dataset: Dataset, recipe: Recipe) -> tuple[list[Item], list[Item]]:
+    if recipe.splits == "fold":
+        train, val = dataset.require_split("train", recipe.fold), dataset.split("val", recipe.fold)
+    elif dataset.layout is TAU_2019:
+        train, val = [item for item in dataset.items if part_number(item.audio) in recipe.submission_splits], []
+        if not train:
+            raise SeldkitError(f"{dataset.root}: has none of the splits {recipe.submission_splits}.")
+    else:
+        raise SeldkitError(f"{dataset.root}: splits=submission needs the TAU 2019 layout.")
+    if not val and recipe.keep == "best" and len(train) > 1:
+        val = train[min(_HELD_OUT_ONE_IN, len(train)) - 1 :: _HELD_OUT_ONE_IN]
+        held_out = set(val)
+        train = [item for item in train if item not in held_out]
+    return train, val
+
+
+def _check(dataset: Dataset, item: Item) -> Source:
+    recording, events = dataset.recording(item), dataset.events(item)
+    # The public sets have a few such labels; in a user's own they point to the wrong unit or the wrong file.
+    late_s = max((event.start for event in events), default=0)
+    if not dataset.is_official and late_s > recording.duration_s:
+        raise SeldkitError(
+            f"{item.labels}: an event starts at {late_s:g} s, but {item.audio.name} lasts {recording.duration_s:g} s. "
+            "Check that times are in seconds and that the recording is whole."
+        )
+    return Source(dataset, item, recording.fingerprint(), hashlib.sha256(repr(events).encode()).hexdigest())
+
+
+def store_example(source: Source, system: System, targets_path: Path) -> StoredExample:
+    features = source.features(system)
+    targets = system.targets(source.events(), len(features))
+    targets.tofile(targets_path)
+    return StoredExample(source.dataset.recording(source.item), features, targets_path, targets.shape, targets.dtype)
+
+
+def fit_statistics(system: System, examples: Sequence[StoredExample]) -> None:
+    """From blocks spread evenly over the training recordings."""
+    places = [(example, start) for example in examples for start in range(0, len(example.features), _STATISTICS_FRAMES)]
+    chosen = places[:: -(-len(places) // _STATISTICS_BLOCKS)]
+    system.normaliser.fit(example.features.read(start, start + _STATISTICS_FRAMES) for example, start in chosen)
