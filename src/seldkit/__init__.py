@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from seldkit.comparison import score
+    from seldkit.cross_validation import crossval
+    from seldkit.datasets import open_dataset
+    from seldkit.datasets.downloading import download
     from seldkit.errors import SeldkitError
     from seldkit.evaluation import evaluate
     from seldkit.events import Event, Point
@@ -25,8 +28,11 @@ _MODULES = {
     "Scorer": "scoring",
     "Scores": "scoring",
     "SeldkitError": "errors",
+    "crossval": "cross_validation",
+    "download": "datasets.downloading",
     "evaluate": "evaluation",
     "load": "model",
+    "open_dataset": "datasets",
     "read_events": "labels",
     "score": "comparison",
     "train": "training",
@@ -40,8 +46,11 @@ __all__ = [
     "Scorer",
     "Scores",
     "SeldkitError",
+    "crossval",
+    "download",
     "evaluate",
     "load",
+    "open_dataset",
     "read_events",
     "score",
     "train",

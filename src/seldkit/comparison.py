@@ -42,10 +42,7 @@ def score(
                 f"{guessed_path}: has class numbers, but the references name classes that edition {edition} lacks. "
                 "Give their order with --classes."
             )
-        try:
-            scorer.add(true, guessed, groups=layouts.groups_of(true_path))
-        except SeldkitError as error:
-            raise SeldkitError(f"{true_path}: {error}") from None
+        scorer.add(true, guessed, groups=layouts.groups_of(true_path), name=str(true_path))
     return scorer.result(intervals=intervals)
 
 

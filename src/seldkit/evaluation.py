@@ -1,32 +1,15 @@
 """`evaluate`: a model against a labelled folder."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from seldkit.audio import InputFormat
-from seldkit.datasets import Dataset, Item, open_dataset
-from seldkit.datasets.layouts import groups_of
+from seldkit.audio import InputFormat, Recording
+from seldkit.datasets import open_dataset
+from seldkit.datasets.layouts import TAU_2019, groups_of
 from seldkit.errors import SeldkitError
-from seldkit.events import Event
 from seldkit.files import PathLike
-from seldkit.labels import Labels, get_edition
+from seldkit.labels import get_edition
 from seldkit.labels.classes import class_indices
-from seldkit.model import Model, load
+from seldkit.model import History, Model, load
 from seldkit.progress import progress_bars
 from seldkit.scoring import Scorer, Scores
-
-
-class Outcome(NamedTuple):
-    item: Item
-    reference: Labels
-    events: list[Event]
-    duration_s: float
-
-    def add_to(self, scorer: Scorer) -> None:
-        try:
-            scorer.add(self.reference, self.events, groups=groups_of(self.item.audio), duration_s=self.duration_s)
-        except SeldkitError as error:
-            raise SeldkitError(f"{self.item.labels}: {error}") from None
 
 
 def evaluate(
@@ -48,40 +31,41 @@ def evaluate(
     """
     model = model if isinstance(model, Model) else load(model)
     dataset = open_dataset(data, input_format)
-    scorer = scorer_for(dataset, edition, all_frames)
-    if intervals:
-        scorer.require_intervals()
-    fold = fold or (model.recipe.fold if dataset.layout.edition == 2019 else 1)
-    for outcome in outcomes(model, dataset, split, fold, scorer.edition.year, progress):
-        outcome.add_to(scorer)
-    return scorer.result(intervals=intervals)
-
-
-def scorer_for(dataset: Dataset, edition: int | None = None, all_frames: bool | None = None) -> Scorer:
     rules = get_edition(edition or dataset.layout.edition)
     if rules.needs_distance:
         raise SeldkitError(f"Edition {rules.year} scores distances, which no model gives. Use 2023 or earlier.")
-    return Scorer(rules.year, dataset.classes, all_frames=not dataset.is_official if all_frames is None else all_frames)
-
-
-def outcomes(model: Model, dataset: Dataset, split: str, fold: int, edition: int, progress: bool) -> Iterator[Outcome]:
-    items = dataset.require_split(split, fold)
+    scorer = Scorer(
+        rules.year, dataset.classes, all_frames=not dataset.is_official if all_frames is None else all_frames
+    )
+    if intervals:
+        scorer.require_intervals()
+    items = dataset.require_split(split, fold or (model.recipe.fold if dataset.layout is TAU_2019 else 1))
     if max(class_indices(model.classes, dataset.classes)) < 0:
         raise SeldkitError(
             f"{dataset.root}: none of its classes ({', '.join(dataset.classes)}) is one of the model's "
             f"({', '.join(model.classes)}). Classes are matched by name."
         )
-    # Only a result that calls itself 'train' may rest on training recordings, and likewise 'val'.
-    seen = {} if split in ("train", "val") else dict.fromkeys(model.history.validated_on, "validated")
-    seen |= {} if split == "train" else dict.fromkeys(model.history.trained_on, "trained")
     with progress_bars(progress) as bars:
         for item in bars.track(items, description="Checking files"):
-            dataset.reference(item, edition)
-            if use := seen.get(dataset.recording(item).fingerprint()):
-                raise SeldkitError(
-                    f"{item.audio}: the model was {use} on this recording, so it cannot count as '{split}'. "
-                    "Evaluate on other recordings, or ask for training scores with --split train."
-                )
+            dataset.reference(item, rules.year)
+            _refuse_seen(model.history, dataset.recording(item), split)
         for item in bars.track(items, description="Detecting"):
             events = model.detect(item.audio, input_format=dataset.input_format)
-            yield Outcome(item, dataset.reference(item, edition), events, dataset.recording(item).duration_s)
+            reference, duration_s = dataset.reference(item, rules.year), dataset.recording(item).duration_s
+            scorer.add(reference, events, groups=groups_of(item.audio), duration_s=duration_s, name=str(item.labels))
+    return scorer.result(intervals=intervals)
+
+
+def _refuse_seen(history: History, recording: Recording, split: str) -> None:
+    """Only a result that calls itself 'train' may rest on training recordings, and likewise 'val'."""
+    fingerprint = recording.fingerprint()
+    if split != "train" and fingerprint in history.trained_on:
+        use, fix = "trained", "train"
+    elif split not in ("train", "val") and fingerprint in history.validated_on:
+        use, fix = "validated", "val"
+    else:
+        return
+    raise SeldkitError(
+        f"{recording.name}: the model was {use} on this recording, so it cannot count as '{split}'. "
+        f"Evaluate on other recordings, or ask for --split {fix}."
+    )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -71,4 +72,4 @@ class Event:
 def runs(values: Array) -> list[tuple[int, int]]:
     """Start and stop index of each stretch of equal values."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return list(zip(edges[:-1], edges[1:], strict=True)) if len(values) else []
+    return list(pairwise(edges)) if len(values) else []

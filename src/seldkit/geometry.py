@@ -33,7 +33,9 @@ def cosine_to_degrees(cosine: ArrayLike) -> Array:
     return np.asarray(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
 
 
-def degrees_between(azimuth_a: ArrayLike, elevation_a: ArrayLike, azimuth_b: ArrayLike, elevation_b: ArrayLike) -> Array:
+def degrees_between(
+    azimuth_a: ArrayLike, elevation_a: ArrayLike, azimuth_b: ArrayLike, elevation_b: ArrayLike
+) -> Array:
     return cosine_to_degrees(cosine_between(azimuth_a, elevation_a, azimuth_b, elevation_b))
 
 

@@ -34,8 +34,10 @@ class History(BaseModel):
     trained_on: list[str] = []
     validated_on: list[str] = []
     seed: int = 0
+    minutes: float | None = None  # as asked for
+    epochs: int | None = None
     learning_s: float = 0
-    epochs: dict[str, float] = {}
+    epochs_done: dict[str, float] = {}  # by each network
     validation: dict[str, float | None] = {}
 
 

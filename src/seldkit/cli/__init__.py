@@ -13,7 +13,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in detecting.detect, learning.train, scoring.evaluate, scoring.score, learning.recipes, detecting.demo:
+for command in (
+    detecting.detect,
+    learning.train,
+    scoring.evaluate,
+    scoring.score,
+    learning.crossval,
+    learning.download,
+    learning.recipes,
+    detecting.demo,
+):
     app.command()(command)
 
 

@@ -1,5 +1,6 @@
-"""The commands that train, and `recipes`."""
+"""The commands for training, and for getting the data and the recipes that it needs."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,9 @@ import typer
 
 import seldkit
 from seldkit.cli import options
-from seldkit.cli.tables import print_table
+from seldkit.cli.tables import print_metrics, print_table
+from seldkit.datasets.catalogue import RELEASES
+from seldkit.datasets.layouts import FOLDS
 
 _Recipe = Annotated[str, typer.Argument(help="See 'seldkit recipes'.")]
 
@@ -41,6 +44,50 @@ def train(
         precision=precision,
         overwrite=overwrite,
     )
+
+
+def crossval(
+    recipe: _Recipe,
+    data: Annotated[Path, typer.Option(help="A folder in the TAU 2019 layout.")],
+    out: Annotated[Path, typer.Option(help="Folder for one model a fold.")],
+    fold: Annotated[list[int] | None, typer.Option(help="Only this fold; may be repeated.")] = None,
+    minutes: options.MinutesOption = None,
+    epochs: options.EpochsOption = None,
+    seed: options.SeedOption = 0,
+    settings: options.SettingsOption = None,
+    as_json: options.JsonOption = False,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "auto",
+) -> None:
+    """Train and score the four folds of TAU 2019, each with the whole budget. Run it again to continue."""
+    result = seldkit.crossval(
+        recipe,
+        data,
+        out,
+        folds=fold or FOLDS,
+        minutes=minutes,
+        epochs=epochs,
+        seed=seed,
+        settings=options.parse_settings(settings),
+        device=device,
+        precision=precision,
+    )
+    if as_json:
+        typer.echo(json.dumps(result.to_dict(), indent=2))
+        return
+    print_metrics("Edition 2019: mean over the folds", "split", result.by_split)
+    print_metrics("Test split of each fold", "fold", result.by_fold)
+    print_metrics("Test splits by overlap", "subset", result.by_overlap)
+
+
+def download(
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(RELEASES)}.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to unpack it.")],
+    with_eval: Annotated[bool, typer.Option("--with-eval", help="Also fetch the evaluation set.")] = False,
+    server: Annotated[str | None, typer.Option(help="A mirror with the same paths.", show_default="Zenodo")] = None,
+) -> None:
+    """Download a public data set. After an interruption, the same command continues."""
+    seldkit.download(name, folder, with_eval=with_eval, server=server)
 
 
 def recipes(name: Annotated[str | None, typer.Argument(help="Show this recipe's settings.")] = None) -> None:

@@ -1,6 +1,5 @@
 """Finding a folder's recordings, their labels and their classes."""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,7 +106,9 @@ def open_dataset(folder: PathLike, input_format: InputFormat | None = None) -> D
     other_formats = {"mic_dev", "mic_eval", "stereo_dev", "stereo_eval"}
     audio = [p for p in visible_files(root, AUDIO_SUFFIXES) if other_formats.isdisjoint(p.absolute().parts)]
     if not audio:
-        raise SeldkitError(f"{root}: holds no Ambisonic recordings. Of the public data sets, unpack the 'foa' archives.")
+        raise SeldkitError(
+            f"{root}: holds no Ambisonic recordings. Of the public data sets, unpack the 'foa' archives."
+        )
     tables = defaultdict(list)
     for path in visible_files(root, LABEL_SUFFIXES):
         tables[_pairing_key(path, root)].append(path)
@@ -128,7 +129,7 @@ def _nearest(audio: Path, tables: list[Path]) -> Path | None:
         return next(iter(tables), None)
 
     def likeness(table: Path) -> int:
-        return len(os.path.commonprefix([audio.parent.parts[::-1], table.parent.parts[::-1]]))
+        return sum(a == b for a, b in zip(audio.parent.parts[::-1], table.parent.parts[::-1], strict=False))
 
     *_, second, best = sorted(tables, key=likeness)
     if likeness(best) == likeness(second):

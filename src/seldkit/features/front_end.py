@@ -1,5 +1,6 @@
 """What all features share: short-time spectra, and reading any range of frames."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
@@ -53,6 +54,10 @@ class FrontEnd(ABC):
 
 def to_db(power: Tensor) -> Tensor:
     return power.clamp_min(POWER_FLOOR).log10_().mul_(10)
+
+
+def to_power(db: Tensor) -> Tensor:
+    return (db * (math.log(10) / 10)).exp_()
 
 
 def audible(features: Tensor) -> Tensor:

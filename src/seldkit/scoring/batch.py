@@ -11,7 +11,12 @@ from seldkit.scoring.pairing import starts_of_runs
 from seldkit.scoring.rules import Rules
 
 OVERLAPS = ("0", "1", "2", "3", "4+")
-DROP_CAUSES = ("late_reference_rows", "late_prediction_rows", "other_class_reference_rows", "other_class_prediction_rows")
+DROP_CAUSES = (
+    "late_reference_rows",
+    "late_prediction_rows",
+    "other_class_reference_rows",
+    "other_class_prediction_rows",
+)
 
 
 class ScoredFile(NamedTuple):

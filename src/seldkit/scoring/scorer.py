@@ -48,26 +48,27 @@ class Scorer:
         *,
         groups: Mapping[str, str] | None = None,
         duration_s: float = 0,
+        name: str = "recording",
     ) -> None:
         """Count one recording.
 
         `groups`, such as `{"room": "3"}`, file it in the breakdown. With `all_frames`, `duration_s` tells 2019's
-        frame recall of the silence after the last event.
+        frame recall of the silence after the last event. `name` is for error messages.
         """
-        true, guessed = self._rows(reference, "reference"), self._rows(prediction, "prediction")
+        true, guessed = self._rows(reference, "reference", name), self._rows(prediction, "prediction", name)
         last_frame = int(true.frame.max(initial=0))
         if self.all_frames:
             recorded = math.ceil(duration_s * self.edition.frames_per_s)
             frames = max(last_frame + 1, int(guessed.frame.max(initial=0)) + 1, recorded)
         elif not true.size and self.edition.year in (2022, 2023, 2024):
             raise SeldkitError(
-                f"the reference is empty, and edition {self.edition.year} takes a recording's length from its last "
+                f"{name}: the reference is empty, and edition {self.edition.year} takes the length from its last "
                 "label. Leave it out, or pass --all-frames (all_frames=True)."
             )
         else:
             frames = self._rules.scored_frames(last_frame)
-        for kind, name in (groups or {}).items():
-            self._groups.setdefault(kind, {}).setdefault(name, []).append(self._files)
+        for kind, group in (groups or {}).items():
+            self._groups.setdefault(kind, {}).setdefault(group, []).append(self._files)
         self._files += 1
         self._pending.append(ScoredFile(true, guessed, frames))
         self._pending_rows += true.size + guessed.size + len(self.classes)
@@ -101,11 +102,11 @@ class Scorer:
         if not self._rules.macro_average:
             raise SeldkitError(f"Edition {self.edition.year} has no intervals; 2022 and later do.")
 
-    def _rows(self, labels: Labels, role: Role) -> Rows:
+    def _rows(self, labels: Labels, role: Role, name: str) -> Rows:
         rows = labels if isinstance(labels, Rows) else to_rows(labels, self.classes, self.edition, role)
         if self.edition.needs_distance and math.isnan(rows.distance_m.sum()):
             raise SeldkitError(
-                f"edition {self.edition.year} needs a distance for every event of the {role}. "
+                f"{name}: edition {self.edition.year} needs a distance for every event of the {role}. "
                 "Use edition 2023 or earlier."
             )
         return rows
@@ -159,7 +160,8 @@ class Scorer:
         shown = ["f_score"] if self.edition.year == 2019 else ["f_score", "doa_error"]
         breakdown: Breakdown = {
             "class": {
-                name: {key: int(total[key][index]) for key in _OUTCOMES} | {key: float(own[key][index]) for key in shown}
+                name: {key: int(total[key][index]) for key in _OUTCOMES}
+                | {key: float(own[key][index]) for key in shown}
                 for index, name in enumerate(self.classes)
             }
         }

@@ -47,12 +47,12 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         """Ready for `json.dumps`: NaN becomes None."""
         present = {name: value for name, value in asdict(self).items() if value is not None}
-        return dict(_without_nan({"classes": len(self.class_names), **present}))
+        return dict(without_nan({"classes": len(self.class_names), **present}))
 
 
-def _without_nan(value: Any) -> Any:
+def without_nan(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
+        return {key: without_nan(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
+        return [without_nan(item) for item in value]
     return None if isinstance(value, float) and math.isnan(value) else value

@@ -1,10 +1,12 @@
 """Augmentation of log-mel and intensity features, shared by the systems that use them."""
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
+
+Augmentation = Literal["none", "rotation", "rotation+timbre"]
 
 _EQUALISER_DB = 5
 _EQUALISER_KNOTS = 7
@@ -33,6 +35,15 @@ class Rotation(NamedTuple):
         x, y, z = self.signs
         order = [0, 3, 2, 1, 6, 5, 4] if self.swaps_x_and_y else list(range(7))
         return features @ (torch.eye(7)[:, order] * torch.tensor([1, 1, 1, 1, y, z, x]))
+
+
+def augment(features: Tensor, kind: Augmentation, rng: np.random.Generator) -> tuple[Tensor, Rotation]:
+    """Changed (frames, bands, channels), and the rotation that their labels need."""
+    if kind == "none":
+        return features, Rotation(False, (1.0, 1.0, 1.0))
+    rotation = Rotation.draw(rng)
+    turned = rotation.turn_features(features)
+    return vary_timbre(turned, rng) if kind == "rotation+timbre" else turned, rotation
 
 
 def vary_timbre(features: Tensor, rng: np.random.Generator) -> Tensor:

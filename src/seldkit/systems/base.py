@@ -97,17 +97,17 @@ class System(nn.Module, ABC):
     def device(self) -> torch.device:
         return self.normaliser.mean.device
 
-    def normalise(self, features: Tensor) -> Tensor:
-        """A batch of features as the networks take it: on their device, standardised, with channels second."""
-        return self.normaliser.forward(features.to(self.device)).permute(0, 3, 1, 2)
-
-    def read_normalised(self, features: FeatureSource, start: int, stop: int) -> tuple[Tensor, Tensor]:
-        """Frames as read, and as a batch of one for the networks. Neither depends on where the range was cut."""
+    def read_levelled(self, features: FeatureSource, start: int, stop: int) -> tuple[Tensor, Tensor]:
+        """Frames as read, and with the recording's level taken out. Neither depends on where the range was cut."""
         context = self.normaliser.context_frames
         first = max(start - context, 0)
         block = features.read(first, stop + context)
         wanted = slice(start - first, stop - first)
-        return block[wanted], self.normalise(block[None])[:, :, wanted]
+        return block[wanted], self.normaliser.levelled(block, wanted)
+
+    def network_input(self, levelled: Tensor) -> Tensor:
+        """A batch as the networks take it: on their device, standardised, with channels second."""
+        return self.normaliser.standardised(levelled.to(self.device)).permute(0, 3, 1, 2)
 
     def autocast(self) -> torch.autocast:
         return autocast(self.device, self.precision)
@@ -122,5 +122,5 @@ class System(nn.Module, ABC):
     @abstractmethod
     def detect(self, features: FeatureSource) -> list[Event]: ...
 
-    def tune(self, validation: Sequence[Reference]) -> None:  # noqa: B027
+    def tune(self, validation: Sequence[Reference]) -> None:
         """Choose `thresholds`, if the system has any to choose."""

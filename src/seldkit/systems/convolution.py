@@ -140,7 +140,9 @@ class ResidualBlock(nn.Module):
         weight, bias = self.first.folded(x)
         hidden = functional.conv2d(groups, weight, bias, padding=(0, 1)).relu_()
         middle = functional.conv2d(hidden, self.second.conv.weight, self.second.conv.bias, padding=(0, 1))
-        summed = self.second.norm(middle) + self.shortcut(groups[:, :, 2:3].contiguous(memory_format=torch.channels_last))
+        summed = self.second.norm(middle) + self.shortcut(
+            groups[:, :, 2:3].contiguous(memory_format=torch.channels_last)
+        )
         pooled = functional.max_pool2d(summed, (1, self.pool[1])).relu()
         return pooled.permute(0, 2, 3, 1).reshape(batch, -1, pooled.shape[3], pooled.shape[1]).permute(0, 3, 1, 2)
 

@@ -8,9 +8,12 @@ from pydantic import ValidationError
 from seldkit.errors import SeldkitError
 from seldkit.systems.accdoa import AccdoaRecipe
 from seldkit.systems.base import Recipe
+from seldkit.systems.consecutive import ConsecutiveRecipe
+from seldkit.systems.two_branch import TwoBranchRecipe
 
 _HITACHI: dict[str, Any] = {"epochs": 2000, "weight_decay": 0.01}
 _RESIDUAL = _HITACHI | {"residual": True, "coarse_share": 0.8}
+_KAPKA: dict[str, Any] = {"epochs": 500, "level": "absolute", "keep": "last"}
 
 _CATALOGUE: list[tuple[Recipe, str]] = [
     (AccdoaRecipe(name="seldnet", **_HITACHI), "three convolutions and two GRUs; the DCASE 2021 baseline's network"),
@@ -26,6 +29,34 @@ _CATALOGUE: list[tuple[Recipe, str]] = [
             name="transformer-4", attention_layers=3, attention_heads=8, width=256, feed_forward=2048, **_RESIDUAL
         ),
         "Transformer-2 at twice the width; Hitachi's best",
+    ),
+    (ConsecutiveRecipe(name="conseq-foa", **_KAPKA), "Kapka and Lewandowski's ensemble, which won DCASE 2019"),
+    (
+        ConsecutiveRecipe(name="conseq-foa1", submission_splits=(2, 3, 4), **_KAPKA),
+        "the same, submitted without split 1",
+    ),
+    (ConsecutiveRecipe(name="conseq-foab", class_loss="categorical", **_KAPKA), "the same with a softmax over classes"),
+    (
+        ConsecutiveRecipe(
+            name="conseq-fast",
+            networks="fast",
+            augmentation="rotation+timbre",
+            epochs=60,
+            learning_rate=3e-3,
+            weight_decay=0.05,
+            max_gradient_norm=2,
+            dropout=0.1,
+            usable_frames=15,
+            same_degrees=25,
+        ),
+        "the ensemble with small networks that train on a laptop",
+    ),
+    (TwoBranchRecipe(name="seldnet-2019", **_KAPKA), "one network with a branch for activity and one for angles"),
+    (
+        TwoBranchRecipe(
+            name="mldct32019", squeeze_excitation=True, cell="lstm", dropout=0.2, spec_augment=True, **_KAPKA
+        ),
+        "seldnet-2019 with squeeze-and-excitation, LSTMs, dropout and SpecAugment",
     ),
 ]
 RECIPES = {recipe.name: recipe for recipe, _ in _CATALOGUE}

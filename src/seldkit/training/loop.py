@@ -128,7 +128,9 @@ class Loop:
             return
         state.validations_due = due
         losses = ", ".join(f"{name} {loss:.4f}" for name, loss in self._losses.items())
-        line = f"{progress:4.0%}  {state.elapsed_s:5.0f} s  epoch {min(self.epochs_done().values()):.1f}  loss: {losses}"
+        line = (
+            f"{progress:4.0%}  {state.elapsed_s:5.0f} s  epoch {min(self.epochs_done().values()):.1f}  loss: {losses}"
+        )
         affordable = self.budget.seconds is None or state.validating_s <= _VALIDATION_SHARE * state.elapsed_s
         # The last weights are scored after the loop anyway, and here only if they have a rival.
         if self.validate and (affordable if progress < 1 else bool(self._best)):

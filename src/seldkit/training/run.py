@@ -95,7 +95,9 @@ def train(
             validated_on=sorted({*inherited.validated_on, *(source.fingerprint for source in validating)}),
             seed=seed,
             learning_s=round(state.elapsed_s, 1),
-            epochs=loop.epochs_done(),
+            minutes=minutes,
+            epochs=epochs,
+            epochs_done=loop.epochs_done(),
         )
         if references:
             system.tune(references)
@@ -105,7 +107,9 @@ def train(
         model = Model(chosen, system, history)
         model.save(out, overwrite=True)
         shutil.rmtree(work)
-        bars.console.print(f"Saved {out}: {state.elapsed_s:.0f} s of learning, {time.monotonic() - started:.0f} s in all.")
+        bars.console.print(
+            f"Saved {out}: {state.elapsed_s:.0f} s of learning, {time.monotonic() - started:.0f} s in all."
+        )
     return model
 
 
@@ -129,10 +133,14 @@ def _inherit(system: System, parent: System, name: str) -> None:
     other_classes = type(system) is type(parent) and system.classes != parent.classes
     fresh = {key for key in own if other_classes and key.startswith(system.class_layers)}
     same_input = system.front_end == parent.front_end and system.normaliser.level == parent.normaliser.level
-    if not same_input or own.keys() != theirs.keys() or any(own[k].shape != theirs[k].shape for k in own.keys() - fresh):
+    if (
+        not same_input
+        or own.keys() != theirs.keys()
+        or any(own[k].shape != theirs[k].shape for k in own.keys() - fresh)
+    ):
         raise SeldkitError(f"{name}: has other features or another network than this recipe. Use --from scratch.")
     system.load_state_dict(theirs | {key: own[key] for key in fresh})
-    system.normaliser = parent.normaliser
+    system.normaliser.mean, system.normaliser.deviation = parent.normaliser.mean, parent.normaliser.deviation
 
 
 def _score(system: System, references: Sequence[Reference]) -> Scores:

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from seldkit.features.logmel import IntensityScale
+from seldkit.systems.augmentation import Augmentation
 from seldkit.systems.base import Recipe, System
 
 
@@ -14,7 +15,7 @@ class AccdoaRecipe(Recipe):
 
     final_learning_rate: float = Field(1e-7, ge=0, description="where the linear schedule ends")
     window_s: int = Field(6, ge=1, le=60, description="length of a training example and of a window in detection")
-    augmentation: Literal["none", "paper", "rotation", "rotation+timbre"] = Field(
+    augmentation: Literal["paper", Augmentation] = Field(
         "rotation", description="the paper's waveform damage, turning the sound field, or that with an equaliser"
     )
     intensity: IntensityScale = Field("energy", description="divide each bin's intensity by its energy or its length")

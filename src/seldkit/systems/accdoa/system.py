@@ -14,7 +14,7 @@ from seldkit.systems.accdoa.networks import FRAME_POOL, AccdoaNetwork
 from seldkit.systems.accdoa.recipe import AccdoaRecipe
 from seldkit.systems.accdoa.thresholds import search_thresholds
 from seldkit.systems.accdoa.waveform import with_damaged_copies
-from seldkit.systems.augmentation import Rotation, vary_timbre
+from seldkit.systems.augmentation import augment
 from seldkit.systems.base import Batch, Example, Reference, System, Task
 from seldkit.systems.crops import Crops, extended, looped
 from seldkit.systems.framewise import class_vectors, link_frames
@@ -45,7 +45,7 @@ class AccdoaSystem(System):
             places = [crops.draw(rng) for _ in range(recipe.batch_size)]
             pairs = [pair for index, start in places for pair in self._augmented(examples[index], start, rng)]
             features, targets = map(torch.stack, zip(*pairs, strict=True))
-            return Batch((self.normalise(features), progress < recipe.coarse_share), targets)
+            return Batch((self.network_input(features), progress < recipe.coarse_share), targets)
 
         def schedule(progress: float) -> float:
             return 1 - progress * (1 - recipe.final_learning_rate / recipe.learning_rate)
@@ -60,14 +60,11 @@ class AccdoaSystem(System):
         frames = start * FRAME_POOL, (start + len(labels)) * FRAME_POOL
         if self.recipe.augmentation == "paper":
             audio = self.front_end.read_audio(example.recording, *frames)
-            versions = [self.front_end(copy) for copy in with_damaged_copies(audio, rng)]
+            versions = [self.normaliser.levelled(self.front_end(copy)) for copy in with_damaged_copies(audio, rng)]
         else:
-            versions = [extended(example.features.read(*frames), FRAME_POOL)]
-        if self.recipe.augmentation.startswith("rotation"):
-            rotation = Rotation.draw(rng)
-            versions, target = [rotation.turn_features(versions[0])], rotation.turn_vectors(target)
-        if self.recipe.augmentation.endswith("timbre"):
-            versions = [vary_timbre(versions[0], rng)]
+            levelled = extended(self.read_levelled(example.features, *frames)[1], FRAME_POOL)
+            changed, rotation = augment(levelled, self.recipe.augmentation, rng)
+            versions, target = [changed], rotation.turn_vectors(target)
         return ((looped(features, self.window * FRAME_POOL), target) for features in versions)
 
     @torch.inference_mode()
@@ -83,11 +80,11 @@ class AccdoaSystem(System):
         for index in range(0, len(starts), _WINDOWS_PER_BLOCK):
             block = starts[index : index + _WINDOWS_PER_BLOCK]
             first, last = max(block[0] - _ENCODER_REACH, 0), block[-1] + window + _ENCODER_REACH
-            raw, normalised = self.read_normalised(features, first * FRAME_POOL, last * FRAME_POOL)
+            raw, levelled = self.read_levelled(features, first * FRAME_POOL, last * FRAME_POOL)
             heard = extended(audible(raw), FRAME_POOL).view(-1, FRAME_POOL).any(dim=1)[:, None, None]
             spans = [slice(start - first, start - first + window) for start in block]
             with self.autocast():
-                encoded = self.network.encode(extended(normalised, FRAME_POOL, dim=2))[0]
+                encoded = self.network.encode(self.network_input(extended(levelled, FRAME_POOL)[None]))[0]
                 outputs = self.network.locate(torch.stack([encoded[span] for span in spans])).cpu()
             for span, output in zip(spans, outputs, strict=True):
                 total[first:][span] += output * heard[span]

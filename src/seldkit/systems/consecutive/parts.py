@@ -1,0 +1,53 @@
+"""The parts of the recordings that each network trains on, and its targets there."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from seldkit.events import Event, runs
+from seldkit.features import FRAMES_PER_S
+from seldkit.geometry import Array, to_vectors
+from seldkit.labels.rows import covered_frames, sample_events
+from seldkit.systems.consecutive.counts import MAX_SOURCES
+from seldkit.systems.consecutive.subtasks import Subtask
+
+# A frame's targets: the number of sources, and for each of the first two its event, class and direction.
+FRAME = np.dtype([("count", "i4"), ("event", "i4", 2), ("label", "i4", 2), ("vector", "f4", (2, 3))])
+_COUNTS = {"doa1": (1,), "doa2": (2,), "class": (1, 2)}
+
+
+def frame_targets(events: Sequence[Event], classes: Sequence[str], frames: int) -> Array:
+    rows = sample_events(events, [covered_frames(event, FRAMES_PER_S) for event in events], classes, FRAMES_PER_S)
+    rows = rows.take(rows.frame < frames)
+    targets = np.zeros(frames, FRAME)
+    targets["count"] = np.bincount(rows.frame, minlength=frames)
+    slot = np.arange(rows.size) - np.searchsorted(rows.frame, rows.frame)
+    rows, slot = rows.take(slot < MAX_SOURCES), slot[slot < MAX_SOURCES]
+    targets["event"][rows.frame, slot] = rows.track + 1
+    targets["label"][rows.frame, slot] = rows.label
+    targets["vector"][rows.frame, slot] = to_vectors(rows.azimuth, rows.elevation)
+    return targets
+
+
+def training_spans(subtask: Subtask, targets: Array) -> Iterator[tuple[int, int, int]]:
+    """Start, stop and the slot of the source to find. `doa2` gets each duo twice, with either source as known."""
+    if subtask == "noas":
+        yield 0, len(targets), 0
+        return
+    changes = (np.diff(targets["event"], axis=0) != 0).any(axis=1) | (np.diff(targets["count"]) != 0)
+    for start, stop in runs(np.append(0, np.cumsum(changes))):
+        if targets["count"][start] in _COUNTS[subtask]:
+            yield from ((start, stop, slot) for slot in range(2 if subtask == "doa2" else 1))
+
+
+def subtask_targets(subtask: Subtask, targets: Array, slot: int, classes: int) -> Tensor:
+    """(frames, values). For `doa2`, the vector to find and then the known one."""
+    if subtask == "noas":
+        values = np.minimum(targets["count"], MAX_SOURCES)[:, None]
+    elif subtask == "class":
+        values = (targets["label"][:, : targets["count"][0], None] == np.arange(classes)).any(axis=1)
+    else:
+        values = targets["vector"][:, [slot, 1 - slot] if subtask == "doa2" else [slot]].reshape(len(targets), -1)
+    return torch.from_numpy(np.array(values, np.float32))
