@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from builders import dcase_folder
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -22,6 +23,31 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the reference data in ../shared, which may not be redistributed")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def data_2021(tmp_path_factory):
+    names = [f"dev-train/fold1_room1_mix{n:03}" for n in range(8)]
+    names += [f"dev-val/fold5_room1_mix{n:03}" for n in range(2)]
+    names += [f"dev-test/fold6_room{n + 1}_mix{n:03}" for n in range(3)]
+    return dcase_folder(tmp_path_factory.mktemp("2021"), 2021, names)
+
+
+@pytest.fixture(scope="session")
+def data_2019(tmp_path_factory):
+    names = [f"split{split}_ir0_ov{n}_{n}" for split in (1, 2, 3, 4) for n in (1, 2)]
+    return dcase_folder(tmp_path_factory.mktemp("2019"), 2019, names)
+
+
+@pytest.fixture(scope="session")
+def trained(data_2021, tmp_path_factory):
+    """The folder of a SELDnet that has learned `data_2021`."""
+    import seldkit
+
+    folder = tmp_path_factory.mktemp("model")
+    settings = {"window_s": 1, "batch_size": 8, "learning_rate": 3e-3, "validations": 2}
+    seldkit.train("seldnet", data_2021, folder, epochs=100, settings=settings, progress=False)
+    return folder
 
 
 @pytest.fixture

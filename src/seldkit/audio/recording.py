@@ -30,6 +30,8 @@ class Recording:
         if input_format not in CONVENTIONS:
             raise SeldkitError(f"Unknown input format {input_format!r}. Choose from {', '.join(CONVENTIONS)}.")
         self.input_format = input_format
+        self.sample_rate: int
+        self.sample_count: int
         self._source: Path | Array
         if isinstance(source, np.ndarray):
             self.name, self._source = "audio array", source

@@ -54,12 +54,15 @@ def read_labels(
 
 def _columns(table: Table, edition: Edition, role: Role) -> Columns:
     first = table.cells(0)
+    named = not is_number(first[0])
+    forms = [form for form in (*edition.forms(role), EVENT_TABLE) if ("start" in form) == named]
+    for form in (form for form in forms if len(form) == len(table.header or first)):
+        # A header in unknown words leaves the usual order standing, unless its known words speak against that.
+        # A sixth column of unknown name may be anything, such as a note.
+        agrees = all(name in ("", usual) for name, usual in zip(table.header or (), form, strict=False))
+        if agrees and (table.header is None or len(form) <= 5 or table.header[-1]):
+            return form
     if table.header is None:
-        named = not is_number(first[0])
-        forms = [form for form in (*edition.forms(role), EVENT_TABLE) if ("start" in form) == named]
-        for form in forms:
-            if len(form) == len(first):
-                return form
         expected = " or ".join(",".join(form) for form in forms)
         raise table.error(
             0,

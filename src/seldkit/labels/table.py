@@ -1,6 +1,7 @@
 """A delimited text file as people save it: any common separator, a title, a header or none, empty rows."""
 
 import csv
+import math
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -58,10 +59,11 @@ class Table:
 
     def number(self, row: int, cell: str, name: str) -> float:
         text = cell.replace("\N{MINUS SIGN}", "-").removesuffix("\N{DEGREE SIGN}")
+        value = float(text.replace(",", ".")) if is_number(text) else math.nan
         # Among commas, a quoted "1,234" could be either of two numbers.
-        if not _NUMBER.fullmatch(text) or (self.delimiter == "," and re.search(r",\d{3}$", text)):
+        if not math.isfinite(value) or (self.delimiter == "," and re.search(r",\d{3}$", text)):
             raise self.error(row, f"{name} is {cell!r}, which is not a plain number such as 12.5.")
-        return float(text.replace(",", "."))
+        return value
 
     def numbers(self, columns: tuple[str, ...]) -> Array:
         """All rows as an array of shape (rows, columns). Columns named '' may hold anything."""
@@ -99,8 +101,11 @@ def read_table(path: Path) -> Table:
         # Commas come last, since they are also decimal marks.
         for delimiter in (mark for mark in "\t;, " if mark in line):
             cells = _split(line, delimiter)
-            if sum(map(is_number, cells)) >= max(3, len(cells) / 2):
-                return Table(path, delimiter, None, lines[index:], index)
+            # Two numbers are enough, so that a faulty first row is reported and not taken for a title.
+            if sum(map(is_number, cells)) >= (max(4, len(cells) - 1) if delimiter == " " else 2):
+                above = _split(lines[index - 1], delimiter) if index and delimiter != " " else []
+                header = _column_names(tuple(above)) if len(above) == len(cells) else None
+                return Table(path, delimiter, header, lines[index:], index)
             header = _column_names(tuple(cells))
             if delimiter != " " and len(set(header) - {""}) >= 3:
                 return Table(path, delimiter, header, lines[index + 1 :], index + 1)

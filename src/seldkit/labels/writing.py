@@ -12,11 +12,11 @@ from seldkit.events import Event
 from seldkit.files import PathLike, refuse_existing, write_bytes
 from seldkit.geometry import fold_to_front, to_vectors
 from seldkit.labels.classes import class_indices
-from seldkit.labels.editions import EVENT_TABLE, EVENTS_2019, STEREO, Role, get_edition
+from seldkit.labels.editions import EVENT_TABLE, EVENTS_2019, STEREO, Columns, Role, get_edition
 from seldkit.labels.rows import to_rows
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_HEADERS = {
+_HEADERS: dict[Columns, str] = {
     EVENTS_2019: "sound_event_recording,start_time,end_time,ele,azi,dist\n",
     STEREO: "frame,class,source,azimuth,distance,onscreen\n",
 }
@@ -55,7 +55,7 @@ def format_event_table(events: Sequence[Event], file: str | None = None, *, head
     }
     optional = {name: values for name, values in optional.items() if any(value is not None for value in values)}
     lead = [] if file is None else [escape_cell(file)]
-    rows: list[list[object]] = [["file"] * len(lead) + [*EVENT_TABLE, "confidence", *optional]] if header else []
+    rows: list[Sequence[object]] = [["file"] * len(lead) + [*EVENT_TABLE, "confidence", *optional]] if header else []
     for index, event in enumerate(events):
         numbers = round(event.start, 6), round(event.end, 6), round(event.azimuth, 1), round(event.elevation, 1)
         extras = [_mean([event.confidence]), *(values[index] for values in optional.values())]

@@ -25,16 +25,20 @@ class Recipe(BaseModel, ABC):
 
     name: str
     epochs: int = Field(ge=1, description="passes over the data when neither --minutes nor --epochs is given")
-    batch_size: int = Field(16, ge=1, le=4096, description="examples in a step")
-    learning_rate: float = Field(1e-3, gt=0, description="the schedule's highest")
-    weight_decay: float = Field(0.0, ge=0, description="AdamW's; at 0 it is Adam")
-    max_gradient_norm: float = Field(0.0, ge=0, description="gradients are clipped to this; 0 for never")
-    level: Level = Field("relative", description="dB from the level of the nearest seconds, or as recorded")
-    keep: Literal["best", "last"] = Field("best", description="weights with the best validation score, or the last")
-    validations: int = Field(10, ge=1, description="at most this many in a run")
-    fold: int = Field(1, ge=1, le=4, description="cross-validation fold of TAU 2019")
-    splits: Literal["fold", "submission"] = Field("fold", description="TAU 2019 splits to train on")
-    submission_splits: tuple[int, ...] = Field((1, 2, 3, 4), description="the splits that splits=submission takes")
+    batch_size: int = Field(default=16, ge=1, le=4096, description="examples in a step")
+    learning_rate: float = Field(default=1e-3, gt=0, description="the schedule's highest")
+    weight_decay: float = Field(default=0.0, ge=0, description="AdamW's; at 0 it is Adam")
+    max_gradient_norm: float = Field(default=0.0, ge=0, description="gradients are clipped to this; 0 for never")
+    level: Level = Field(default="relative", description="dB from the level of the nearest seconds, or as recorded")
+    keep: Literal["best", "last"] = Field(
+        default="best", description="weights with the best validation score, or the last"
+    )
+    validations: int = Field(default=10, ge=1, description="at most this many in a run")
+    fold: int = Field(default=1, ge=1, le=4, description="cross-validation fold of TAU 2019")
+    splits: Literal["fold", "submission"] = Field(default="fold", description="TAU 2019 splits to train on")
+    submission_splits: tuple[int, ...] = Field(
+        default=(1, 2, 3, 4), description="the splits that splits=submission takes"
+    )
 
     @abstractmethod
     def build(self, classes: Sequence[str]) -> "System":

@@ -23,8 +23,8 @@ def pick_device(name: Device) -> torch.device:
 def has_fast_bfloat16(device_type: str) -> bool:
     """Whether the hardware computes in bfloat16. Emulating it is several times slower than float32."""
     if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    if device_type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    if device_type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     flags = torch.cpu.get_capabilities()
     # oneDNN's own answer also heeds ONEDNN_MAX_CPU_ISA.

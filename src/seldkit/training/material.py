@@ -58,7 +58,7 @@ def choose_sources(datasets: Sequence[Dataset], recipe: Recipe, bars: Progress) 
         train, val = _splits(dataset, recipe)
         chosen += [(dataset, item, False) for item in train] + [(dataset, item, True) for item in val]
     with ThreadPoolExecutor(4) as pool:
-        checking = pool.map(lambda choice: _check(*choice[:2]), chosen)
+        checking = pool.map(lambda choice: check_source(*choice[:2]), chosen)
         sources = list(bars.track(checking, len(chosen), description="Checking files"))
     training = [source for source, (*_, validates) in zip(sources, chosen, strict=True) if not validates]
     return training, [source for source, (*_, validates) in zip(sources, chosen, strict=True) if validates]
@@ -80,7 +80,7 @@ def _splits(dataset: Dataset, recipe: Recipe) -> tuple[list[Item], list[Item]]:
     return train, val
 
 
-def _check(dataset: Dataset, item: Item) -> Source:
+def check_source(dataset: Dataset, item: Item) -> Source:
     recording, events = dataset.recording(item), dataset.events(item)
     # The public sets have a few such labels; in a user's own they point to the wrong unit or the wrong file.
     late_s = max((event.start for event in events), default=0)

@@ -87,4 +87,4 @@ class AccdoaNetwork(nn.Module):
     def locate(self, encoded: Tensor) -> Tensor:
         hidden = self.sequence(encoded)
         with full_precision(hidden.device):
-            return torch.tanh(self.output(hidden.float())).unflatten(-1, (-1, 3))
+            return torch.tanh(self.output(hidden.float())).view(*hidden.shape[:2], -1, 3)

@@ -63,7 +63,8 @@ class ConsecutiveSystem(System):
     ) -> Batch:
         def sequence() -> tuple[Tensor, Tensor]:
             """Parts that are too short are joined by others, or else repeated."""
-            parts, room = [], crops.length
+            parts: list[tuple[Tensor, Tensor]] = []
+            room = crops.length
             while room and not (parts and self.subtasks[subtask].judges_whole_chunks):
                 index, offset = crops.draw(rng)
                 example, start, stop, slot = spans[index].tolist()

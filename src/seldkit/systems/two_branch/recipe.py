@@ -13,13 +13,19 @@ from seldkit.systems.recurrent import Cell
 class TwoBranchRecipe(Recipe):
     system: Literal["two-branch"] = "two-branch"
 
-    features: Literal["phase", "logmel"] = Field("phase", description="amplitude and phase, or log-mel and intensity")
-    augmentation: Augmentation = Field("none", description="turning the sound field, or that with an equaliser")
-    spec_augment: bool = Field(False, description="double each batch with copies that have masked bands and frames")
-    squeeze_excitation: bool = Field(False, description="gate the last block's four bins")
-    cell: Cell = Field("gru", description="kind of recurrent layer")
-    dropout: float = Field(0, ge=0, lt=1, description="rate in all layers")
-    direction_weight: float = Field(50, ge=0, description="of the angles' squared error against the cross-entropy")
+    features: Literal["phase", "logmel"] = Field(
+        default="phase", description="amplitude and phase, or log-mel and intensity"
+    )
+    augmentation: Augmentation = Field(default="none", description="turning the sound field, or that with an equaliser")
+    spec_augment: bool = Field(
+        default=False, description="double each batch with copies that have masked bands and frames"
+    )
+    squeeze_excitation: bool = Field(default=False, description="gate the last block's four bins")
+    cell: Cell = Field(default="gru", description="kind of recurrent layer")
+    dropout: float = Field(default=0, ge=0, lt=1, description="rate in all layers")
+    direction_weight: float = Field(
+        default=50, ge=0, description="of the angles' squared error against the cross-entropy"
+    )
 
     @model_validator(mode="after")
     def _check_augmentation(self) -> Self:
