@@ -86,6 +86,8 @@ class Model:
             feature_deviation=self.system.normaliser.deviation.tolist(),
         )
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.system.state_dict().items()}
+        # An old description must never stand beside new weights.
+        Path(folder, DESCRIPTION_FILE).unlink(missing_ok=True)
         write_bytes(Path(folder, WEIGHTS_FILE), safetensors.torch.save(weights))
         write_bytes(Path(folder, DESCRIPTION_FILE), description.model_dump_json(indent=1).encode())
 

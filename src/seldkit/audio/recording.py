@@ -43,7 +43,7 @@ class Recording:
             self.sample_rate, (self.sample_count, channels) = int(sample_rate), source.shape
         else:
             self.name, self._source = str(source), Path(source)
-            self.sample_rate, self.sample_count, channels = _describe(self._source)
+            self.sample_rate, self.sample_count, channels, self._read_as = _describe(self._source)
         if channels < 4 or math.isqrt(channels) ** 2 != channels:
             raise SeldkitError(
                 f"{self.name}: has {channels} channel(s). Ambisonics has 4 (or 9, 16, ... at higher orders); "
@@ -86,21 +86,23 @@ class Recording:
         start, stop = min(start, self.sample_count), max(min(stop, self.sample_count), 0)
         if isinstance(self._source, Path):
             try:
-                samples = soundfile.read(self._source, stop - start, start, dtype="float32")[0]
+                samples = soundfile.read(self._source, stop - start, start, dtype=self._read_as)[0]
             except soundfile.LibsndfileError as error:
                 raise SeldkitError(f"{self.name}: damaged audio ({error.error_string}) Copy it again.") from None
         else:
             samples = self._source[start:stop]
-            if samples.dtype.kind == "i":
-                samples = samples / -float(np.iinfo(samples.dtype).min)
+        if samples.dtype.kind == "i":
+            return np.asarray(
+                np.multiply(samples[:, :4], -1 / np.iinfo(samples.dtype).min, dtype=np.float32, order="C")
+            )
         samples = np.ascontiguousarray(samples[:, :4], np.float32)
         if not np.isfinite(samples).all():
             raise SeldkitError(f"{self.name}: holds samples that are not numbers (NaN or infinity). Export it again.")
         return np.asarray(samples)
 
 
-def _describe(path: Path) -> tuple[int, int, int]:
-    """Sample rate, sample count and channel count."""
+def _describe(path: Path) -> tuple[int, int, int, str]:
+    """Sample rate, sample count, channel count, and the type that is fastest to read without loss."""
     if not path.is_file():
         raise SeldkitError(f"{path}: no such file.")
     try:
@@ -111,4 +113,4 @@ def _describe(path: Path) -> tuple[int, int, int]:
     sizes = re.search(r"^data *: (\d+) \(should be (\d+)\)", info.extra_info, re.MULTILINE)
     if sizes and int(sizes[2]) < int(sizes[1]) < _UNKNOWN_LENGTH_BYTES:
         raise SeldkitError(f"{path}: cut off after {sizes[2]} of {sizes[1]} bytes. Copy it or export it again.")
-    return info.samplerate, info.frames, info.channels
+    return info.samplerate, info.frames, info.channels, "int16" if info.subtype == "PCM_16" else "float32"

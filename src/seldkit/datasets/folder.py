@@ -112,7 +112,7 @@ def open_dataset(folder: PathLike, input_format: InputFormat | None = None) -> D
     tables = defaultdict(list)
     for path in visible_files(root, LABEL_SUFFIXES):
         tables[_pairing_key(path, root)].append(path)
-    items = tuple(Item(path, _nearest(path, tables[_pairing_key(path, root)])) for path in audio)
+    items = tuple(Item(path, _nearest(path, tables[_pairing_key(path, root)], root)) for path in audio)
     layout = _settle(layouts.recognise(audio), items)
     listing = root / "classes.txt"
     classes = read_classes(listing) if listing.exists() else None
@@ -123,13 +123,14 @@ def _pairing_key(path: Path, root: Path) -> tuple[str, bool]:
     return class_key(path.stem), layouts.is_evaluation_file(path.relative_to(root))
 
 
-def _nearest(audio: Path, tables: list[Path]) -> Path | None:
+def _nearest(audio: Path, tables: list[Path], root: Path) -> Path | None:
     """Of the tables with the recording's name, the one beside it, or else in the most alike folder."""
     if len(tables) < 2:
         return next(iter(tables), None)
 
-    def likeness(table: Path) -> int:
-        return sum(a == b for a, b in zip(audio.parent.parts[::-1], table.parent.parts[::-1], strict=False))
+    def likeness(table: Path) -> tuple[bool, int, bool]:
+        ours, theirs = (set(path.parent.relative_to(root).parts) for path in (audio, table))
+        return table.parent == audio.parent, len(ours & theirs), bool({"metadata_dev", "metadata_eval"} & theirs)
 
     *_, second, best = sorted(tables, key=likeness)
     if likeness(best) == likeness(second):

@@ -46,8 +46,8 @@ _STARSS_PARTS = _parts([1, 2, 3], test=4)  # Parts 1 and 2 are the synthetic set
 TAU_2019 = Layout("TAU 2019", 2019, r"split(\d_ir\d+_ov\d|0)_\d+", _parts([3, 4], val=2, test=1, eval=0), "n3d")
 NIGENS_2020 = Layout("TAU-NIGENS 2020", 2020, _MIX + r"_ov\d", _parts([3, 4, 5, 6], val=2, test=1))
 NIGENS_2021 = Layout("TAU-NIGENS 2021", 2021, rf"{_MIX}|eval-test/mix\d+", _parts([1, 2, 3, 4], val=5, test=6))
-STARSS22 = Layout("STARSS22", 2022, rf"-(sony|tau)/{_MIX}", _STARSS_PARTS)
-STARSS23 = Layout("STARSS23", 2023, r"_eval/mix\d+", _STARSS_PARTS)
+STARSS22 = Layout("STARSS22", 2022, rf"dev-\w+-(sony|tau)/{_MIX}", _STARSS_PARTS)
+STARSS23 = Layout("STARSS23", 2023, r"\w+_eval/mix\d+", _STARSS_PARTS)
 OWN = Layout("own recordings", 2021)
 
 
@@ -55,7 +55,7 @@ def recognise(paths: Sequence[Path]) -> Layout:
     """The layout that the paths suggest. Only their labels tell STARSS22 from STARSS23."""
     names = [path.absolute().with_suffix("").as_posix() for path in paths]
     for layout in TAU_2019, NIGENS_2020, STARSS22, NIGENS_2021, STARSS23:
-        if any(re.search(f"(?:{layout.pattern})$", name) for name in names):
+        if any(re.search(f"/(?:{layout.pattern})$", name) for name in names):
             return layout
     return OWN
 

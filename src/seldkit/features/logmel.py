@@ -37,13 +37,23 @@ class LogMelIntensity(FrontEnd):
         else:
             scale = intensity.square().sum(dim=0).sqrt_()
         intensity.div_(scale.add_(POWER_FLOOR))
-        mel = bins @ mel_filters(self.rate_hz, self.fft_size, self.bands).to(bins.device)
+        groups = _filter_groups(self.rate_hz, self.fft_size, self.bands, bins.device)
+        mel = torch.cat([bins[..., first : first + len(filters)] @ filters for first, filters in groups], dim=-1)
         mel[:4] = to_db(mel[:4])
         return mel
 
 
 @cache
-def mel_filters(rate_hz: int, fft_size: int, bands: int) -> Tensor:
+def _filter_groups(rate_hz: int, fft_size: int, bands: int, device: torch.device) -> list[tuple[int, Tensor]]:
+    """Neighbouring filters with the first of the few bins that they touch, which saves multiplying by zeros."""
+    groups = []
+    for filters in _mel_filters(rate_hz, fft_size, bands).chunk(4, dim=1):
+        first, *_, last = filters.any(dim=1).nonzero().flatten().tolist()
+        groups.append((first, filters[first : last + 1].contiguous().to(device)))
+    return groups
+
+
+def _mel_filters(rate_hz: int, fft_size: int, bands: int) -> Tensor:
     """Triangles of equal area from 0 Hz to half the sample rate, shape (bins, bands)."""
     mels = np.linspace(0, _KNEE_MEL + np.log(rate_hz / 2 / _KNEE_HZ) / _LOG_STEP, bands + 2)
     edges_hz = _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp((mels - _KNEE_MEL) * _LOG_STEP))

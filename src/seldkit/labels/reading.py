@@ -8,7 +8,7 @@ import numpy as np
 from seldkit.events import Event
 from seldkit.files import PathLike
 from seldkit.geometry import Array, to_angles
-from seldkit.labels.classes import class_indices
+from seldkit.labels.classes import class_indices, class_key
 from seldkit.labels.editions import EVENT_TABLE, MAX_HOURS, Columns, Edition, Role, get_edition
 from seldkit.labels.rows import Rows, to_events
 from seldkit.labels.table import Table, is_number, read_table
@@ -54,7 +54,7 @@ def read_labels(
 
 def _columns(table: Table, edition: Edition, role: Role) -> Columns:
     first = table.cells(0)
-    named = not is_number(first[0])
+    named = not is_number(first[0]) and not is_number(table.cells(-1)[0])
     forms = [form for form in (*edition.forms(role), EVENT_TABLE) if ("start" in form) == named]
     for form in (form for form in forms if len(form) == len(table.header or first)):
         # A header in unknown words leaves the usual order standing, unless its known words speak against that.
@@ -156,6 +156,9 @@ def _read_event_list(table: Table, columns: Columns, classes: Sequence[str] | No
     _refuse(table, values["end"] < values["start"], values["end"], "the end, {} s, comes before the start.")
     _refuse(table, values["end"] > MAX_HOURS * 3600, values["end"], f"the end, {{}} s, is past {MAX_HOURS} hours.")
     names = [unescape_cell(record["label"]) for record in records]
+    is_sum = all(np.isclose(values[key][-1], values[key][:-1].sum()) for key in EVENT_TABLE[1:4])
+    if is_sum and class_key(names[-1]).startswith(("total", "sum")):
+        raise table.error(len(names) - 1, "is the sum of the rows above it, not an event. Remove it.")
     known = class_indices(names, classes or names)
     events = []
     for row, (name, record) in enumerate(zip(names, records, strict=True)):

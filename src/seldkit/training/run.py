@@ -22,7 +22,7 @@ from seldkit.scoring import Scorer, Scores
 from seldkit.systems.base import Reference, System
 from seldkit.systems.hardware import Device, Precision, pick_device
 from seldkit.systems.recipes import get_recipe
-from seldkit.training.checkpoint import Checkpoint
+from seldkit.training.checkpoint import Checkpoint, RunState
 from seldkit.training.loop import Budget, Loop
 from seldkit.training.material import Source, choose_sources, fit_statistics, store_example
 
@@ -60,6 +60,8 @@ def train(
     classes = distinct_classes(name for dataset in datasets for name in dataset.classes)
 
     with progress_bars(progress) as bars:
+        for dataset in datasets:
+            bars.console.print(f"{dataset.root}: layout '{dataset.layout.name}', read as {dataset.input_format}.")
         training, validating = choose_sources(datasets, chosen, bars)
         torch.manual_seed(seed)
         system = chosen.build(classes)
@@ -68,9 +70,7 @@ def train(
             _inherit(system, parent.system, str(start_from))
         identity = chosen.model_dump(mode="json") | {"seconds": budget.seconds, "epochs": budget.epochs, "seed": seed}
         identity |= {"data": _data_hash(training, validating), "classes": list(classes), "from": str(start_from)}
-        if overwrite:
-            checkpoint.path.unlink(missing_ok=True)
-        state = checkpoint.read_state(identity)
+        state = _continued_state(checkpoint, identity, overwrite)
 
         (work / "targets").mkdir(parents=True, exist_ok=True)
         examples = [
@@ -120,6 +120,17 @@ def _check_budget(minutes: float | None, epochs: int | None, seed: int) -> None:
         raise SeldkitError("Minutes and epochs must be more than 0.")
     if not 0 <= seed < 2**63:
         raise SeldkitError("The seed must be a whole number from 0 to 2**63 - 1.")
+
+
+def _continued_state(checkpoint: Checkpoint, identity: dict[str, object], overwrite: bool) -> RunState:
+    """Even with `overwrite`, a run continues its own checkpoint."""
+    try:
+        return checkpoint.read_state(identity)
+    except SeldkitError:
+        if not overwrite:
+            raise
+    checkpoint.path.unlink()
+    return RunState(identity=identity)
 
 
 def _data_hash(*parts: Sequence[Source]) -> str:

@@ -24,6 +24,7 @@ class AccdoaRecipe(Recipe):
     intensity: IntensityScale = Field(
         default="energy", description="divide each bin's intensity by its energy or its length"
     )
+    tune_thresholds: bool = Field(default=True, description="search each class's threshold; otherwise all are 0.5")
     min_threshold: float = Field(default=0.05, ge=0, lt=1, description="Tmin of the threshold search")
     dropout: float = Field(default=0.05, ge=0, lt=1, description="rate in all layers")
 

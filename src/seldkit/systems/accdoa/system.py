@@ -99,5 +99,7 @@ class AccdoaSystem(System):
         return self.decode(self.predict(features))
 
     def tune(self, validation: Sequence[Reference]) -> None:
+        if not self.recipe.tune_thresholds:
+            return
         outputs = ((self.predict(features), events()) for features, events in validation)
         self.thresholds = search_thresholds(outputs, self.classes, self.recipe.min_threshold)
