@@ -32,28 +32,23 @@ def score(
     pairs = _pairs(reference, prediction, split, fold)
     if classes is None and (reference / "classes.txt").exists():
         classes = read_classes(reference / "classes.txt")
-    own_classes = None if classes else _own_classes([true for true, _ in pairs], rules)
+    own_classes = None if classes else _own_classes(pairs, rules)
     scorer = Scorer(edition, classes or own_classes, all_frames=all_frames)
     for true_path, guessed_path in pairs:
         true = read_labels(true_path, rules, "reference", scorer.classes)
         guessed = read_labels(guessed_path, rules, "prediction")
-        if own_classes and isinstance(guessed, Rows):
-            raise SeldkitError(
-                f"{guessed_path}: has class numbers, but the references name classes that edition {edition} lacks. "
-                "Give their order with --classes."
-            )
         scorer.add(true, guessed, groups=layouts.groups_of(true_path), name=str(true_path))
     return scorer.result(intervals=intervals)
 
 
-def _own_classes(references: Sequence[Path], edition: Edition) -> tuple[str, ...] | None:
-    """The names in the references, if they are event tables with a class that the edition does not have."""
+def _own_classes(pairs: Sequence[tuple[Path, Path]], edition: Edition) -> tuple[str, ...] | None:
+    """The names in the references, if all files are event tables and the edition lacks one of those names."""
     names: set[str] = set()
-    for path in references:
-        labels = read_labels(path, edition, "reference")
-        if isinstance(labels, Rows):
+    for true_path, guessed_path in pairs:
+        true, guessed = read_labels(true_path, edition, "reference"), read_labels(guessed_path, edition, "prediction")
+        if isinstance(true, Rows) or isinstance(guessed, Rows):
             return None
-        names.update(event.label for event in labels)
+        names.update(event.label for event in true)
     return distinct_classes(sorted(names)) if -1 in class_indices(names, edition.classes) else None
 
 

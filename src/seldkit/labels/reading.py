@@ -17,6 +17,7 @@ from seldkit.labels.writing import unescape_cell
 Labels = Rows | Sequence[Event]
 
 DEFAULT_EDITION = 2023  # Reads the references of every FOA data set from 2020 on.
+_SHORTEST_CM = 10
 _OPTIONAL = ("distance_m", "distance_cm", "onscreen", "confidence")
 
 
@@ -126,7 +127,7 @@ def _read_frames(table: Table, columns: Columns, edition: Edition, role: Role) -
 def _check_six_columns(table: Table, last: Array, cartesian: bool, edition: Edition, role: Role) -> None:
     """Six columns changed their meaning in 2023, and the official scorers misread the other kind silently."""
     whole, longest = bool((last == np.floor(last)).all()), np.abs(last).max()
-    if cartesian and role == "reference" and whole and longest > 20 and last[:, 2].min() > 0:
+    if cartesian and whole and last[:, 2].min() > _SHORTEST_CM and (role == "reference" or len(last) >= 10):
         seen, fix = "azimuth, elevation and distance", "2023 or later"
     elif not cartesian and longest <= 1 and not whole:
         seen, fix = "x, y and z", "2022 or earlier"
@@ -165,7 +166,10 @@ def _read_event_list(table: Table, columns: Columns, classes: Sequence[str] | No
         if not name:
             raise table.error(row, "the label is empty.")
         if known[row] < 0:
-            raise table.error(row, f"{name!r} is not one of the classes ({', '.join(classes or ())}).")
+            listed = ", ".join(classes or ())
+            raise table.error(
+                row, f"{name!r} is not one of the classes ({listed}). Mend it, or name all in classes.txt."
+            )
         if record.get("file") != records[0].get("file"):
             raise table.error(row, "names a second recording. Give each recording its own table.")
         given = {key: float(column[row]) for key, column in values.items() if not np.isnan(column[row])}
