@@ -12,7 +12,7 @@ from seldkit.systems.consecutive import ConsecutiveRecipe
 from seldkit.systems.two_branch import TwoBranchRecipe
 
 _HITACHI: dict[str, Any] = {"epochs": 2000, "weight_decay": 0.01}
-_RESIDUAL: dict[str, Any] = _HITACHI | {"residual": True, "coarse_share": 0.8}
+_RESIDUAL: dict[str, Any] = _HITACHI | {"residual": True, "coarse_share": 0.9}
 _KAPKA: dict[str, Any] = {"epochs": 500, "level": "absolute", "keep": "last"}
 
 _CATALOGUE: list[tuple[Recipe, str]] = [
