@@ -78,6 +78,7 @@ def test_a_2019_reference_without_its_header_keeps_its_first_row(tmp_path):
         ("Klasse,Beginn,Ende,Elevation,Azimut\ndog,1,2,10,0\n", 2021, "line 1: .*no column named azimuth"),
         ("dog,1,2,10,0\ncat,3,4,5,0\nTotal,4,6,15,0\n", 2021, "line 3: is the sum"),
         ("n/a,2,3,10,0\n2,2,0,10,0\n", 2021, "line 1: frame is 'n/a'"),
+        ("label,start,duration,az,el\ndog,1,2,10,0\n", 2021, "line 1: .*no column named end"),
         ("dog,2,1,10,0\n", 2021, "line 1: the end"),
         ("dog,1,2,1e999,0\n", 2021, "line 1: azimuth is '1e999'"),
         ("dog,0:01,0:02,10,0\ncat,3,4,10,0\n", 2021, "line 1: start is '0:01'"),

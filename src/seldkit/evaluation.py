@@ -1,6 +1,8 @@
 """`evaluate`: a model against a labelled folder."""
 
-from seldkit.audio import InputFormat, Recording
+from pathlib import Path
+
+from seldkit.audio import InputFormat
 from seldkit.datasets import open_dataset
 from seldkit.datasets.layouts import TAU_2019, groups_of
 from seldkit.errors import SeldkitError
@@ -47,8 +49,7 @@ def evaluate(
         )
     with progress_bars(progress) as bars:
         for item in bars.track(items, description="Checking files"):
-            dataset.reference(item, rules.year)
-            _refuse_seen(model.history, dataset.recording(item), split)
+            _refuse_seen(model.history, dataset.check(item), item.audio, split)
         for item in bars.track(items, description="Detecting"):
             events = model.detect(item.audio, input_format=dataset.input_format)
             reference, duration_s = dataset.reference(item, rules.year), dataset.recording(item).duration_s
@@ -56,9 +57,8 @@ def evaluate(
     return scorer.result(intervals=intervals)
 
 
-def _refuse_seen(history: History, recording: Recording, split: str) -> None:
+def _refuse_seen(history: History, fingerprint: str, audio: Path, split: str) -> None:
     """Only a result that calls itself 'train' may rest on training recordings, and likewise 'val'."""
-    fingerprint = recording.fingerprint()
     if split != "train" and fingerprint in history.trained_on:
         use, fix = "trained", "train"
     elif split not in ("train", "val") and fingerprint in history.validated_on:
@@ -66,6 +66,6 @@ def _refuse_seen(history: History, recording: Recording, split: str) -> None:
     else:
         return
     raise SeldkitError(
-        f"{recording.name}: the model was {use} on this recording, so it cannot count as '{split}'. "
+        f"{audio}: the model was {use} on this recording, so it cannot count as '{split}'. "
         f"Evaluate on other recordings, or ask for --split {fix}."
     )

@@ -77,6 +77,18 @@ class Dataset:
             return to_events(labels, self.classes, self._label_edition.frames_per_s)
         return list(labels)
 
+    def check(self, item: Item) -> str:
+        """Read all of a recording and its labels, and give the recording's fingerprint."""
+        recording, events = self.recording(item), self.events(item)
+        # The public sets have a few such labels; in a user's own they point to the wrong unit or the wrong file.
+        late_s = max((event.start for event in events), default=0)
+        if not self.is_official and late_s > recording.duration_s:
+            raise SeldkitError(
+                f"{item.labels}: an event starts at {late_s:g} s, but {item.audio.name} lasts {recording.duration_s:g} s. "
+                "Check that times are in seconds and that the recording is whole."
+            )
+        return recording.fingerprint()
+
     def reference(self, item: Item, edition: int) -> Labels:
         """Labels to score against. Rows stay in file order where they can, since the metrics depend on it."""
         same_frames = get_edition(edition).frames_per_s == self._label_edition.frames_per_s

@@ -1,4 +1,4 @@
-"""Reading a label file: which form it has, and whether its values make sense."""
+"""Reading a label file: its values, and whether they make sense."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +9,10 @@ from seldkit.events import Event
 from seldkit.files import PathLike
 from seldkit.geometry import Array, to_angles
 from seldkit.labels.classes import class_indices, class_key
+from seldkit.labels.columns import find_columns
 from seldkit.labels.editions import EVENT_TABLE, MAX_HOURS, Columns, Edition, Role, get_edition
 from seldkit.labels.rows import Rows, to_events
-from seldkit.labels.table import Table, is_number, read_table
+from seldkit.labels.table import Table, read_table
 from seldkit.labels.writing import unescape_cell
 
 Labels = Rows | Sequence[Event]
@@ -40,7 +41,7 @@ def read_labels(
     table = read_table(path)
     if not table.lines:
         return []
-    columns = _columns(table, edition, role)
+    columns = find_columns(table, edition, role)
     if edition.needs_distance and not {"distance_m", "distance_cm"} & set(columns):
         raise table.error(0, f"has no distance, which edition {edition.year} needs. Use edition 2023 or earlier.")
     if "frame" not in columns:
@@ -51,41 +52,6 @@ def read_labels(
         unknown = (rows.label < 0) | (rows.label >= count)
         _refuse(table, unknown, rows.label, f"class {{}} is not among 0 to {count - 1}. Name all in classes.txt.")
     return rows
-
-
-def _columns(table: Table, edition: Edition, role: Role) -> Columns:
-    first = table.cells(0)
-    named = not is_number(first[0]) and not is_number(table.cells(-1)[0])
-    forms = [form for form in (*edition.forms(role), EVENT_TABLE) if ("start" in form) == named]
-    for form in (form for form in forms if len(form) == len(table.header or first)):
-        # A header in unknown words leaves the usual order standing, unless its known words speak against that.
-        # A sixth column of unknown name may be anything, such as a note.
-        agrees = all(name in ("", usual) for name, usual in zip(table.header or (), form, strict=False))
-        if agrees and (table.header is None or len(form) <= 5 or table.header[-1]):
-            return form
-    if table.header is None:
-        expected = " or ".join(",".join(form) for form in forms)
-        raise table.error(
-            0,
-            f"has {len(first)} columns, but a {edition.year} {role} has {expected}. "
-            "Check the edition, or add a header that names the columns.",
-        )
-    # Without a unit, a distance is in metres in an event list, and in the edition's own unit in a file of frames.
-    in_cm = "frame" in table.header and "distance_cm" in edition.forms(role)[0]
-    columns = tuple(name + ("_cm" if in_cm else "_m") if name == "distance" else name for name in table.header)
-    if "frame" not in columns:
-        needed = set(EVENT_TABLE)
-    elif "x" in columns:
-        needed = {"label", "x", "y", "z"}
-    else:
-        needed = {"label", "azimuth", "onscreen" if edition.year == 2025 else "elevation"}
-    if edition.year == 2025:
-        needed.discard("elevation")
-    if missing := needed - set(columns):
-        raise table.error(-1, f"the header has no column named {' or '.join(sorted(missing))}.")
-    if repeated := {name for name in columns if name and columns.count(name) > 1}:
-        raise table.error(-1, f"the header has two columns for {' and '.join(sorted(repeated))}. Keep one.")
-    return columns
 
 
 def _refuse(table: Table, wrong: Array, values: Array, cause: str) -> None:
@@ -115,7 +81,7 @@ def _read_frames(table: Table, columns: Columns, edition: Edition, role: Role) -
         if name in values:
             wrong = values[name] != np.floor(np.minimum(np.maximum(values[name], lowest), limit))
             _refuse(table, wrong, values[name], f"{name} is {{}}, not a whole number from 0 to {limit}.")
-    if table.header is None and len(columns) == 6 and edition.year != 2025:
+    if not any(table.header or ()) and len(columns) == 6 and edition.year != 2025:
         _check_six_columns(table, numbers[:, 3:], "x" in columns, edition, role)
     if "x" in values:
         values["azimuth"], values["elevation"] = to_angles(numbers[:, [columns.index(axis) for axis in "xyz"]])

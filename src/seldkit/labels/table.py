@@ -93,6 +93,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_header(names: tuple[str, ...]) -> bool:
+    """Whether enough of a row's words are known for it to decide the columns."""
+    return len(set(names) - {""}) >= 3
+
+
 def read_table(path: Path) -> Table:
     lines = [line for line in read_text(path).split("\n") if line.strip(_FILLER)]
     for index, line in enumerate(lines[:_MAX_TITLE_LINES]):
@@ -107,7 +112,7 @@ def read_table(path: Path) -> Table:
                 header = _column_names(tuple(above)) if len(above) == len(cells) else None
                 return Table(path, delimiter, header, lines[index:], index)
             header = _column_names(tuple(cells))
-            if delimiter != " " and len(set(header) - {""}) >= 3:
+            if delimiter != " " and is_header(header):
                 return Table(path, delimiter, header, lines[index + 1 :], index + 1)
     table = Table(path, ",", None, lines, 0)
     if lines:

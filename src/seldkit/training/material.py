@@ -81,15 +81,8 @@ def _splits(dataset: Dataset, recipe: Recipe) -> tuple[list[Item], list[Item]]:
 
 
 def check_source(dataset: Dataset, item: Item) -> Source:
-    recording, events = dataset.recording(item), dataset.events(item)
-    # The public sets have a few such labels; in a user's own they point to the wrong unit or the wrong file.
-    late_s = max((event.start for event in events), default=0)
-    if not dataset.is_official and late_s > recording.duration_s:
-        raise SeldkitError(
-            f"{item.labels}: an event starts at {late_s:g} s, but {item.audio.name} lasts {recording.duration_s:g} s. "
-            "Check that times are in seconds and that the recording is whole."
-        )
-    return Source(dataset, item, recording.fingerprint(), hashlib.sha256(repr(events).encode()).hexdigest())
+    labels_hash = hashlib.sha256(repr(dataset.events(item)).encode()).hexdigest()
+    return Source(dataset, item, dataset.check(item), labels_hash)
 
 
 def store_example(source: Source, system: System, targets_path: Path) -> StoredExample:

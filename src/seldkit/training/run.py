@@ -144,11 +144,8 @@ def _inherit(system: System, parent: System, name: str) -> None:
     other_classes = type(system) is type(parent) and system.classes != parent.classes
     fresh = {key for key in own if other_classes and key.startswith(system.class_layers)}
     same_input = system.front_end == parent.front_end and system.normaliser.level == parent.normaliser.level
-    if (
-        not same_input
-        or own.keys() != theirs.keys()
-        or any(own[k].shape != theirs[k].shape for k in own.keys() - fresh)
-    ):
+    same_shapes = own.keys() == theirs.keys() and all(own[k].shape == theirs[k].shape for k in own.keys() - fresh)
+    if not (same_input and same_shapes):
         raise SeldkitError(f"{name}: has other features or another network than this recipe. Use --from scratch.")
     system.load_state_dict(theirs | {key: own[key] for key in fresh})
     system.normaliser.mean, system.normaliser.deviation = parent.normaliser.mean, parent.normaliser.deviation

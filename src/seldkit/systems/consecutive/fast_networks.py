@@ -127,7 +127,7 @@ class ChunkClassifier(FastNetwork, Classifier):
 
 
 def _distorted(maps: Tensor) -> Tensor:
-    """Another tempo, pitch and contrast, with some bands hidden. A class has few clips, and they are easily memorised."""
+    """Another tempo, pitch and contrast, with some bands hidden: a class's few clips are easily memorised."""
     batch, _, _, bands = maps.shape
     tempo, pitch, contrast, hidden_at = torch.rand(4, batch, device=maps.device) * 2 - 1
     warp = maps.new_zeros(batch, 2, 3)
