@@ -84,7 +84,7 @@ class Dataset:
         late_s = max((event.start for event in events), default=0)
         if not self.is_official and late_s > recording.duration_s:
             raise SeldkitError(
-                f"{item.labels}: an event starts at {late_s:g} s, but {item.audio.name} lasts {recording.duration_s:g} s. "
+                f"{item.labels}: an event starts at {late_s:g} s, but its audio lasts {recording.duration_s:g} s. "
                 "Check that times are in seconds and that the recording is whole."
             )
         return recording.fingerprint()
