@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=3)
     parser.add_argument("--jobs", type=int, default=2, help="runs at once; at most one a core")
     args = parser.parse_args()
     default = seldkit.RECIPES["seldnet"].augmentation
