@@ -45,8 +45,6 @@ class Beam:
     def follow(self, recording: Recording, event: Event, start_s: float, end_s: float) -> Iterator[Array]:
         """Mono float32 blocks from `start_s` to `end_s`, faded at both ends so that they do not click."""
         start, stop = round(start_s * self.rate_hz), round(end_s * self.rate_hz)
-        path = np.array([point[:3] for point in event.path])
-        path = path[np.argsort(path[:, 0], kind="stable")]
         margin = (_CONTEXT_STEPS + 1) * self.step
         for first in range(start, stop, _BLOCK_STEPS * self.step):
             length = min(_BLOCK_STEPS * self.step, stop - first)
@@ -54,7 +52,8 @@ class Beam:
             origin = first - margin
             spectra = self.analyse(recording.read(origin, origin + steps * self.step + self.hop, self.rate_hz))
             times_s = (origin + (np.arange(steps) + 0.5) * self.step + self.hop / 2) / self.rate_hz
-            mono = self.apply(self.weights(spectra, directions_at(path, times_s)), spectra)[margin : margin + length]
+            directions = to_vectors(*event.points_at(times_s)[1:3])
+            mono = self.apply(self.weights(spectra, directions), spectra)[margin : margin + length]
             position = np.arange(first, first + length)
             fade = np.minimum(np.minimum(position - start, stop - 1 - position) / (_FADE_S * self.rate_hz), 1)
             yield (mono * fade).astype(np.float32)
@@ -94,12 +93,6 @@ class Beam:
 
     def _window(self) -> Array:
         return np.sin(np.pi * (np.arange(2 * self.hop) + 0.5) / (2 * self.hop)).astype(np.float32)
-
-
-def directions_at(path: Array, times_s: Array) -> Array:
-    """Unit vectors of the nearest among the rows (time, azimuth, elevation), which are in order of time."""
-    nearest = np.searchsorted((path[1:, 0] + path[:-1, 0]) / 2, times_s)
-    return to_vectors(path[nearest, 1], path[nearest, 2])
 
 
 def plane_wave_gains(directions: Array) -> Array:

@@ -3,14 +3,14 @@
 import json
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from seldkit.datasets import layouts
-from seldkit.errors import SeldkitError
+from seldkit.errors import SeldkitError, describe
 from seldkit.events import Event, Point
 from seldkit.files import read_text
-from seldkit.labels import Rows, get_edition, read_classes, read_events, read_labels
-from seldkit.labels.reading import DEFAULT_EDITION
+from seldkit.labels import get_edition, read_classes, read_events
+from seldkit.labels.reading import DEFAULT_EDITION, has_class_numbers
 from seldkit.limits import MAX_HOURS
 
 
@@ -39,9 +39,8 @@ def read_event_file(path: Path, edition: int | None = None, listing: Path | None
     if path.suffix.lower() in (".jsonl", ".json"):
         return _read_json_lines(path)
     year = edition or DEFAULT_EDITION
-    labels = read_labels(path, get_edition(year), "reference")
-    if not isinstance(labels, Rows):
-        return list(labels)
+    if not has_class_numbers(path, get_edition(year)):
+        return read_events(path, year)
     classes = find_classes(path, listing)
     if classes is None and edition is None:
         raise SeldkitError(
@@ -77,17 +76,10 @@ def _read_json_lines(path: Path) -> list[Event]:
             events.append(Event(line.label, line.start, line.end, points, line.confidence))
         except ValueError as error:
             raise SeldkitError(
-                f"{path}, line {number}: not an event ({_cause(error)}). "
+                f"{path}, line {number}: not an event ({describe(error)}). "
                 "Write the file with 'seldkit detect --format jsonl'."
             ) from None
         files.add(line.file)
         if len(files) > 1:
             raise SeldkitError(f"{path}, line {number}: names a second recording. Give each recording its own file.")
     return events
-
-
-def _cause(error: ValueError) -> str:
-    if not isinstance(error, ValidationError):
-        return str(error)
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'the line'}: {first['msg']}"

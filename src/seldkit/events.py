@@ -52,6 +52,11 @@ class Event:
         """An event that does not move."""
         return cls(label, start, end, (Point(start, azimuth, elevation, distance, onscreen),), confidence)
 
+    def points_at(self, times_s: Array) -> Array:
+        """The fields of the nearest `Point` to each time, as (fields, times). What is not known is NaN."""
+        path = self._path_in_order
+        return np.asarray(path[np.searchsorted((path[1:, 0] + path[:-1, 0]) / 2, times_s)].T)
+
     @property
     def azimuth(self) -> float:
         """Azimuth of the mean direction."""
@@ -61,6 +66,11 @@ class Event:
     def elevation(self) -> float:
         """Elevation of the mean direction."""
         return self._mean_direction[1]
+
+    @cached_property
+    def _path_in_order(self) -> Array:
+        path = np.array(self.path, dtype=np.float64)
+        return path[np.argsort(path[:, 0], kind="stable")]
 
     @cached_property
     def _mean_direction(self) -> tuple[float, float]:

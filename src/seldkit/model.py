@@ -9,7 +9,7 @@ from typing import Annotated, Any, Unpack
 import numpy as np
 import safetensors.torch
 import torch
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from seldkit.audio import Recording
 from seldkit.audio.opening import Audio, InputOptions
@@ -20,6 +20,7 @@ from seldkit.features import RecordingFeatures
 from seldkit.files import PathLike, read_text, refuse_existing, write_bytes
 from seldkit.labels.classes import distinct_classes
 from seldkit.limits import MAX_CLASSES
+from seldkit.progress import never_backwards
 from seldkit.systems.base import Recipe, System
 from seldkit.systems.hardware import Device, Precision, pick_device
 from seldkit.systems.recipes import RECIPES
@@ -84,11 +85,12 @@ class Model:
     ) -> list[Event]:
         """The events in a recording, by start time. Takes what `open_recording` takes, or what it gives.
 
-        `on_progress` is told the share of the recording that has been read.
+        `on_progress` is told the share of the recording that has been read, perhaps from another thread.
         """
         if isinstance(audio, Recording) and (sample_rate or options):
             raise SeldkitError(f"{audio.name}: is open already. Give the options to open_recording instead.")
         recording = audio if isinstance(audio, Recording) else open_recording(audio, sample_rate, **options)
+        on_progress = on_progress and never_backwards(on_progress)
         features = RecordingFeatures(self.system.front_end, recording, self.system.device, on_progress)
         return _in_order(self.system.detect(features), recording)
 
@@ -150,8 +152,9 @@ def load(model: PathLike | None = None, *, device: Device = "auto", precision: P
             statistic = system.normaliser.get_buffer(name)
             statistic.copy_(torch.tensor(values).view_as(statistic))
     except (ValueError, KeyError, TypeError, RuntimeError, OSError, safetensors.SafetensorError) as error:
-        cause = describe(error) if isinstance(error, ValidationError) else str(error).splitlines()[0]
-        raise SeldkitError(f"{path}: damaged or incomplete ({cause}). Copy the model's folder again.") from None
+        raise SeldkitError(
+            f"{path}: damaged or incomplete ({describe(error)}). Copy the model's folder again."
+        ) from None
     system.precision = precision
     return Model(recipe, system.to(pick_device(device)).eval(), description.history)
 

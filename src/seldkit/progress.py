@@ -1,5 +1,6 @@
 """Progress and remarks, which go to standard error."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -20,6 +21,19 @@ def progress_bars(shown: bool, *extra: ProgressColumn) -> Progress:
         refresh_per_second=2,
         redirect_stdout=False,
     )
+
+
+def never_backwards(tell: Callable[[float], object]) -> Callable[[float], None]:
+    """For work that several threads do out of order. `tell` is called by one at a time."""
+    lock, furthest = threading.Lock(), 0.0
+
+    def told(share: float) -> None:
+        nonlocal furthest
+        with lock:
+            furthest = max(furthest, share)
+            tell(furthest)
+
+    return told
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from seldkit.events import Event
 from seldkit.scoring.scores import SHORT_NAMES, Scores, format_metric
-from seldkit.terminal import printable as printable
+from seldkit.terminal import printable
 
 _DROP_CAUSES = {
     "late_reference_rows": "reference rows lie past the frames that this edition scores (--all-frames keeps them)",

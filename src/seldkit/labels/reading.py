@@ -32,6 +32,11 @@ def read_events(
     return to_events(labels, classes or rules.classes, rules.frames_per_s) if isinstance(labels, Rows) else list(labels)
 
 
+def has_class_numbers(path: Path, edition: Edition) -> bool:
+    table = read_table(path)
+    return bool(table.lines) and "frame" in find_columns(table, edition, "reference")
+
+
 def read_labels(
     path: Path, edition: Edition, role: Role, classes: Sequence[str] | None = None, *, strict: bool = False
 ) -> Labels:

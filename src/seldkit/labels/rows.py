@@ -67,9 +67,9 @@ def sample_events(events: Sequence[Event], spans: Sequence[range], classes: Sequ
     for track, (event, span, label) in enumerate(zip(events, spans, labels, strict=True)):
         if event.end > MAX_HOURS * 3600:
             raise SeldkitError(f"An event ends at {event.end:g} s, past the limit of {MAX_HOURS} hours.")
-        frames, path = np.arange(span.start, span.stop), np.array(event.path, dtype=np.float64)
-        nearest = np.searchsorted((path[1:, 0] + path[:-1, 0]) / 2, (frames + 0.5) / frames_per_s)
-        parts.append(Rows(frames, np.full(len(span), label), np.full(len(span), track), *path[nearest, 1:].T))
+        frames = np.arange(span.start, span.stop)
+        _, *places = event.points_at((frames + 0.5) / frames_per_s)
+        parts.append(Rows(frames, np.full(len(span), label), np.full(len(span), track), *places))
     rows = Rows.join(parts)
     return rows.take(np.argsort(rows.frame, kind="stable"))
 

@@ -17,6 +17,7 @@ from seldkit.audio import Recording
 from seldkit.beam import Beam
 from seldkit.events import Event
 from seldkit.geometry import Array
+from seldkit.workers import side_by_side
 
 OMNI_BYTES = CLIP_BYTES = 12_000_000
 MARGIN_S = 0.1
@@ -68,12 +69,15 @@ def encode_clips(recording: Recording, events: Sequence[Event], needed: int, bar
         fits = quality.size_bytes(np.minimum(lengths_s, limit_s)).cumsum() <= CLIP_BYTES
         if fits[:needed].all():
             break
-    beam, clips = Beam(quality.rate_hz), []
-    for index in bars.track(range(fits.sum()), description="Aiming at the events"):
+    beam = Beam(quality.rate_hz)
+
+    def clip(index: int) -> Clip:
         start_s, length_s = float(starts_s[index]), float(lengths_s[index])
         mono = np.concatenate([*beam.follow(recording, events[index], start_s, start_s + min(length_s, limit_s))])
-        clips.append(Clip(start_s, _mp3([mono], np.abs(mono).max(), quality), length_s <= limit_s))
-    return clips
+        return Clip(start_s, _mp3([mono], np.abs(mono).max(), quality), length_s <= limit_s)
+
+    count = int(fits.sum())
+    return list(bars.track(side_by_side(clip, range(count)), count, description="Aiming at the events"))
 
 
 def _mp3(blocks: Iterable[Array], peak: float, quality: Quality) -> bytes:

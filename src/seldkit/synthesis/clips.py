@@ -3,7 +3,6 @@
 import hashlib
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -18,9 +17,10 @@ from seldkit.errors import SeldkitError
 from seldkit.events import UNKNOWN
 from seldkit.files import PathLike, visible_files
 from seldkit.geometry import Array
-from seldkit.labels.classes import class_key, distinct_classes
+from seldkit.labels.classes import class_indices, class_key, distinct_classes
 from seldkit.limits import MAX_CLASSES
 from seldkit.synthesis.signals import RATE_HZ, faded
+from seldkit.workers import side_by_side
 
 MAX_CLIP_HOURS = 5  # in all; they are held in memory
 LONGEST_PIECE_S = 6
@@ -62,11 +62,18 @@ def open_clips(folder: PathLike, remark: Callable[[str], object]) -> Library:
         raise SeldkitError(f"{root}: has {len(named)} classes besides '{UNKNOWN}'. It needs 1 to {MAX_CLASSES}.")
     train: Sounds = {}
     val: Sounds = {}
-    for name in classes:
-        own, given = ([c for c in part if class_key(c.label) == class_key(name)] for part in (clips, held_out))
+    for name, own, given in zip(classes, _by_class(clips, classes), _by_class(held_out, classes), strict=True):
         train[name], val[name] = (_pieces(own), _pieces(given)) if is_split else _split(own)
     digest = hashlib.sha256(repr([(clip.label, clip.digest) for clip in clips + held_out]).encode()).hexdigest()
     return Library(named, train, {name: pieces for name, pieces in val.items() if pieces}, digest)
+
+
+def _by_class(clips: Sequence[Clip], classes: Sequence[str]) -> list[list[Clip]]:
+    groups: list[list[Clip]] = [[] for _ in classes]
+    for clip, index in zip(clips, class_indices((clip.label for clip in clips), classes), strict=True):
+        if index >= 0:
+            groups[index].append(clip)
+    return groups
 
 
 def _split(clips: list[Clip]) -> tuple[list[Array], list[Array]]:
@@ -99,12 +106,11 @@ def read_clips(root: Path, remark: Callable[[str], object], *, by_class: bool = 
     if hours > MAX_CLIP_HOURS:
         raise SeldkitError(f"{root}: holds {hours:.1f} hours of clips, and the limit is {MAX_CLIP_HOURS}.")
     clips = []
-    with ThreadPoolExecutor(4) as pool:
-        for path, result in zip(labels, pool.map(_read, labels), strict=True):
-            if isinstance(result, str):
-                remark(f"Passing over {path}: {result}.")
-            else:
-                clips.append(Clip(labels[path], list(_cut(result)), hashlib.sha256(result.data).hexdigest()))
+    for path, result in zip(labels, side_by_side(_read, labels), strict=True):
+        if isinstance(result, str):
+            remark(f"Passing over {path}: {result}.")
+        else:
+            clips.append(Clip(labels[path], list(_cut(result)), hashlib.sha256(result.data).hexdigest()))
     empty = sorted(set(labels.values()) - {clip.label for clip in clips})
     if empty and (by_class or not clips):
         raise SeldkitError(f"{root / empty[0]}: holds no usable sound. Use WAV, FLAC, OGG or MP3, or move it away.")

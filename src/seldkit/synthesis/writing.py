@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,12 +22,11 @@ from seldkit.synthesis.rooms import read_rooms
 from seldkit.synthesis.scenes import Stage
 from seldkit.synthesis.settings import SceneSettings
 from seldkit.synthesis.signals import RATE_HZ, one_of
-from seldkit.workers import usable_cores
+from seldkit.workers import side_by_side
 
 MAX_SCENES = 1_000_000
 _RECORD_FILE = "synth.json"
 _LABEL_EDITION = 2021
-_AT_ONCE = 64
 
 
 def synth(
@@ -88,10 +86,8 @@ def synth(
                 _write_audio(path, scene.audio)
 
         bar = bars.add_task("Making scenes", total=len(jobs))
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            for first in range(0, len(jobs), _AT_ONCE):
-                for _ in pool.map(write, jobs[first : first + _AT_ONCE]):
-                    bars.advance(bar)
+        for _ in side_by_side(write, jobs):
+            bars.advance(bar)
         _move_into_place(work, target)
         bars.console.print(f"Wrote {len(jobs)} scenes of {chosen.seconds:g} s with {len(classes)} classes to {out}.")
     return Path(out)

@@ -1,11 +1,10 @@
 """Training material from a folder of clips: a pool of scenes that is renewed as training goes on."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from rich.progress import Progress
@@ -25,9 +24,8 @@ from seldkit.synthesis.signals import RATE_HZ, one_of
 from seldkit.systems.base import Reference, System
 from seldkit.systems.spotlight.excerpts import EXCERPT_FRAMES
 from seldkit.training.material import Prepared
-from seldkit.workers import usable_cores
+from seldkit.workers import side_by_side
 
-_Made = TypeVar("_Made")
 _SCENE_S = 20
 _FEW_CLASSES = 10
 _EDITION_WITH_CLASSES = 2022
@@ -82,11 +80,11 @@ class FreshScenes:
     def prepare(self, system: System, work: Path, validates: bool, bars: Progress) -> Prepared:
         train, val = _stage(self.library.train), _stage(self.library.val)
         make = partial(_scene, train, system, self.seed, training=True)
-        self._pool += _side_by_side(make, range(_POOL_SCENES))
+        self._pool += side_by_side(make, range(_POOL_SCENES))
         self._made = _POOL_SCENES
         count = np.clip(len(val.sounds) * _VALIDATION_EVENTS_A_CLASS // _EVENTS_A_SCENE, *_VALIDATION_SCENES)
         numbers = range(count if validates and val.sounds else 0)
-        references = _side_by_side(lambda n: _scene(val, system, (), n, training=False).reference(), numbers)
+        references = list(side_by_side(lambda n: _scene(val, system, (), n, training=False).reference(), numbers))
         trained, held_out = (sum(map(len, part.values())) for part in (self.library.train, self.library.val))
         summary = f"fresh scenes of {trained} clips, validating on {held_out} others"
         return Prepared(self._pool, references, summary, partial(self._renew, make))
@@ -107,14 +105,9 @@ class FreshScenes:
         drawn_s = step * self.batch_size * EXCERPT_FRAMES / FRAMES_PER_S
         due = _POOL_SCENES + int(drawn_s / _USES / _SCENE_S) // _RENEWED_AT_ONCE * _RENEWED_AT_ONCE
         numbers = range(max(self._made, due - _POOL_SCENES), due)
-        for number, scene in zip(numbers, _side_by_side(make, numbers), strict=True):
+        for number, scene in zip(numbers, side_by_side(make, numbers), strict=True):
             self._pool[number % _POOL_SCENES] = scene
         self._made = due
-
-
-def _side_by_side(make: Callable[[int], _Made], numbers: Iterable[int]) -> list[_Made]:
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        return list(pool.map(make, numbers))
 
 
 def _stage(sounds: Sounds) -> Stage:
