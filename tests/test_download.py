@@ -16,6 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from killer import whole_and_killed
 
 import seldkit
 from seldkit import SeldkitError
@@ -184,3 +185,19 @@ def test_failing_writes_and_kills_lose_nothing_and_leave_nothing_half_written(si
     break_off(30_000, "SIG_DFL")
     site.download(tmp_path)
     assert [(tmp_path / "foa_dev" / f"{n}.wav").read_bytes() for n in range(3)] == [content(n) for n in range(3)]
+
+
+def test_kills_at_random_moments_leave_the_same_files(site, tmp_path):
+    setup = "import seldkit.datasets.downloading; from seldkit.datasets.catalogue import *;"
+    setup += f"RELEASES['tiny'] = {catalogue.RELEASES['tiny']!r}"
+    call = f"seldkit.download('tiny', out, server={site.url!r}, progress=False)"
+    whole, killed = whole_and_killed(setup, call, tmp_path)
+    assert killed == whole
+    assert killed["foa_dev/2.wav"] == content(2)
+
+
+def test_parts_that_a_kill_left_after_unpacking_are_removed(site, tmp_path):
+    site.download(tmp_path)
+    (tmp_path / ".seldkit-download" / "tiny" / "foa_dev.z01").write_bytes(site.files["foa_dev.z01"])
+    site.download(tmp_path)
+    assert_complete(tmp_path)

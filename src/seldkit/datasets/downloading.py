@@ -55,6 +55,8 @@ def download(
         for r in records
         for a in r.archives
     ]
+    for parts in archives:
+        _remove_if_unpacked(parts)
     archives = [parts for parts in archives if not _receipt(parts).exists()]
 
     with progress_bars(progress) as bars:
@@ -73,13 +75,17 @@ def download(
         with progress_bars(progress) as bars:
             unpack([part.path for part in parts], root, bars)
         _receipt(parts).touch()
-        for part in parts:
-            part.path.unlink()
+        _remove_if_unpacked(parts)
     bars.console.print(f"Ready in {root}")
 
 
 def _receipt(parts: list[_Part]) -> Path:
     return parts[-1].path.with_suffix(".unpacked")
+
+
+def _remove_if_unpacked(parts: list[_Part]) -> None:
+    for part in parts if _receipt(parts).exists() else ():
+        part.path.unlink(missing_ok=True)
 
 
 @contextmanager
