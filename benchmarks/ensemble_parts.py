@@ -20,7 +20,7 @@ def report(model: seldkit.Model, data: str, split: str) -> str:
         by_frame["count right"] += list(predict.noas().round().clip(0, 2) == targets["count"])
         for start, stop, _ in training_spans("class", targets):
             chunk, (count, _, labels, vectors) = range(start, stop), targets[start]
-            votes = predict.classes(chunk).mean(axis=0)
+            votes = predict.classes(chunk, vectors[count - 1]).mean(axis=0)
             if count == 2 and labels[0] != labels[1]:
                 votes[labels[0]] = -1
             heard = predict.doa1(chunk) if count == 1 else predict.doa2(chunk, vectors[0])

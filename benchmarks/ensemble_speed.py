@@ -52,7 +52,8 @@ def main() -> None:
 
     def answers(predictors) -> Array:
         chunks = {name: [range(a, b) for a, b, _ in training_spans(name, targets)][:4] for name in ("doa1", "doa2")}
-        outputs = [predictors.noas(), *map(predictors.doa1, chunks["doa1"]), *map(predictors.classes, chunks["doa1"])]
+        outputs = [predictors.noas(), *map(predictors.doa1, chunks["doa1"])]
+        outputs += [predictors.classes(chunk, targets["vector"][chunk.start, 0]) for chunk in chunks["doa1"]]
         outputs += [predictors.doa2(chunk, targets["vector"][chunk.start, 0]) for chunk in chunks["doa2"]]
         return np.concatenate([output.ravel() for output in outputs])
 

@@ -1,11 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import torch
 from builders import plane_wave
 
 from seldkit.features import LogMelIntensity
 from seldkit.geometry import to_angles, to_vectors
+from seldkit.systems import augmentation
 from seldkit.systems.accdoa.waveform import with_damaged_copies
-from seldkit.systems.augmentation import Rotation, vary_timbre
+from seldkit.systems.augmentation import Rotation, add_reflections, other_tempo, vary_timbre
 from seldkit.systems.two_branch.system import spec_augment
 
 NOISE = np.random.default_rng(0).normal(size=24_000)
@@ -32,6 +35,21 @@ def test_timbre_changes_the_spectrum_but_not_the_direction():
         varied[..., 1:4] - varied[..., :1], features[..., 1:4] - features[..., :1], atol=1e-3, rtol=0
     )
     torch.testing.assert_close(varied[..., 4:], features[..., 4:], atol=5e-3, rtol=0)
+
+
+def test_reflections_are_those_of_a_source_with_its_image_in_a_wall(monkeypatch):
+    monkeypatch.setattr(augmentation, "early_reflection", lambda bands, _: (0.5, np.full(bands, 0.5)))
+    rng = SimpleNamespace(permutation=lambda _: [0], integers=lambda *_: 1)  # The first axis is y.
+    audio = plane_wave(NOISE[:4000], 25, 35) + 0.5 * plane_wave(NOISE[:4000], -25, 35)
+    expected = LogMelIntensity()(torch.from_numpy(audio.T).float() / 1.25**0.5)
+    torch.testing.assert_close(add_reflections(heard_from(to_vectors(25, 35)), rng), expected, atol=1e-3, rtol=0)
+
+
+def test_another_tempo_goes_forward_at_a_changing_pace():
+    paths = [other_tempo(250, np.random.default_rng(seed)) for seed in range(20)]
+    assert all(path[0] == 0 and set(np.diff(path)) <= {0, 1, 2} for path in paths)
+    assert min(path[-1] for path in paths) < 225 < 275 < max(path[-1] for path in paths)
+    assert other_tempo(9, np.random.default_rng(0), strength=0).tolist() == list(range(9))
 
 
 def test_each_of_the_papers_copies_damages_one_channel_in_its_own_way():

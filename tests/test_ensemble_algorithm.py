@@ -31,7 +31,7 @@ def perfect(scene, frames, asked=None):
         (other,) = (v for v in (to_vectors(*s[3:]) for s in active(chunk, "doa2")) if not np.allclose(v, known))
         return np.tile(other, (len(chunk), 1))
 
-    def classes(chunk):
+    def classes(chunk, _):
         labels = [source[0] for source in active(chunk, "class")]
         return np.tile([float(name in labels) for name in CLASSES], (len(chunk), 1))
 
@@ -126,7 +126,7 @@ def test_any_predictor_output_gives_valid_events(seed, frames, min_run, usable, 
 
     estimates = np.repeat(junk(frames), rng.integers(1, 9))[:frames]
     predictors = Predictors(
-        lambda: estimates, lambda c: junk(len(c), 3), lambda c, _: junk(len(c), 3), lambda c: junk(len(c), classes)
+        lambda: estimates, lambda c: junk(len(c), 3), lambda c, _: junk(len(c), 3), lambda c, _: junk(len(c), classes)
     )
     events = consecutive_ensemble(predictors, CLASSES[:classes], min_run_frames=min_run, usable_frames=usable)
     counts = np.zeros(frames, int)

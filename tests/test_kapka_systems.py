@@ -8,7 +8,7 @@ from seldkit import Event
 from seldkit.audio import Recording
 from seldkit.features import RecordingFeatures
 from seldkit.geometry import to_vectors
-from seldkit.systems.consecutive.parts import frame_targets, subtask_targets, training_spans
+from seldkit.systems.consecutive.parts import event_spans, event_targets, frame_targets, subtask_targets, training_spans
 from seldkit.systems.recipes import get_recipe
 from seldkit.systems.windows import WindowReader
 
@@ -65,6 +65,14 @@ def test_each_network_trains_on_its_own_parts():
         [1, 1],
         [0, 1],
     ]
+
+
+def test_the_steered_classifier_trains_on_whole_events_through_their_duos():
+    targets = frame_targets([Event.still("low", 0.2, 1, 0, 0), Event.still("high", 0.6, 1.9, 90, 0)], CLASSES, 100)
+    assert list(event_spans(targets, 8)) == [(2, 58, 1), (22, 100, 2)]
+    second = event_targets(targets, 2, len(CLASSES))
+    assert second[:, :2].tolist() == [[0, 30 <= frame < 95] for frame in range(100)]
+    torch.testing.assert_close(second[:, 2:], torch.tensor([0.0, 1, 0]).expand(100, 3))
 
 
 def test_the_two_branch_loss_ignores_the_angles_of_silent_classes():

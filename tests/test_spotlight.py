@@ -67,9 +67,10 @@ def test_turning_an_excerpt_turns_its_labels_with_it():
     assert degrees_between(*to_angles(moved[0, 0, 0, :3]), *to_angles(turned[0, 1:4].sum(dim=(1, 2)))) < 0.1
 
 
-def test_no_look_affects_another():
+@pytest.mark.parametrize("residual", [False, True])
+def test_no_look_affects_another(residual):
     torch.manual_seed(0)
-    network, views = LookNetwork(3, 8, 0).eval(), torch.randn(41, 64, VIEW_CHANNELS)
+    network, views = LookNetwork(3, 8, 0, residual=residual).eval(), torch.randn(41, 64, VIEW_CHANNELS)
     together = network(views, torch.tensor([0] * 20 + [-1] + [1] * 20))
     torch.testing.assert_close(together[21:], network(views[21:], torch.zeros(20)))
 
@@ -128,12 +129,28 @@ def test_digital_silence_gives_nothing_and_changes_nothing(model):
 def test_block_edges_change_nothing(model, monkeypatch):
     audio = np.concatenate([render(two_events(n), 3, seed=n) for n in range(5)])[:-777]
     whole = model.detect(audio, RATE)
-    monkeypatch.setattr(spotlight_system, "_BLOCK_STEPS", 13)
+    for name in "_BLOCK_STEPS", "_LONGEST_LONE_BLOCK_STEPS":
+        monkeypatch.setattr(spotlight_system, name, 13)
     assert_alike(model.detect(audio, RATE), whole, 1, 0.03)
 
 
+def test_the_number_of_threads_changes_nothing_and_is_restored(model):
+    audio, usual = np.concatenate([render(two_events(n), 3, seed=n) for n in range(8)]), torch.get_num_threads()
+    shares = []
+    torch.set_num_threads(2)
+    try:
+        side_by_side = model.detect(audio, RATE, on_progress=shares.append)
+        assert torch.get_num_threads() == 2
+        torch.set_num_threads(1)
+        assert side_by_side == model.detect(audio, RATE) != []
+    finally:
+        torch.set_num_threads(usual)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
 def test_short_recordings_together_give_what_each_gives_alone(model):
-    recordings = [Recording(render(two_events(n), 3)[: 72_000 - 9001 * n], RATE) for n in range(4)]
+    recordings = [Recording(render(two_events(n), 3)[: 72_000 - 5001 * n], RATE) for n in range(7)]
     for together, recording in zip(model.detect_short(recordings), recordings, strict=True):
         assert_alike(together, model.detect(recording), 0.01, 0.001)
 

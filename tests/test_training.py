@@ -16,9 +16,10 @@ from seldkit import SeldkitError
 from seldkit.audio import Recording
 from seldkit.features import LogMelIntensity, RecordingFeatures
 from seldkit.systems import hardware
+from seldkit.systems.recipes import get_recipe
 from seldkit.training import fresh_scenes, loop, run
 from seldkit.training.cache import cached_features
-from seldkit.training.material import choose_sources
+from seldkit.training.material import check_source, choose_sources, store_example
 
 QUICK = {"window_s": 1, "batch_size": 8, "validations": 2}
 SMALL_SPOTLIGHT = {"width": 16, "batch_size": 1, "validations": 1}
@@ -264,6 +265,18 @@ def test_training_in_bfloat16(tmp_path, recipe):
     half, full = (train(data, tmp_path / kind, recipe, settings, precision=kind) for kind in ("bfloat16", "float32"))
     assert weights(tmp_path / "bfloat16") != weights(tmp_path / "float32")
     torch.testing.assert_close(half.system.state_dict(), full.system.state_dict(), atol=0.05, rtol=0.05)
+
+
+@pytest.mark.parametrize("name", ["seldnet", "seldnet-2019", "conseq-fast"])
+def test_batches_are_augmented_on_the_networks_device(data_2019, tmp_path, name):
+    """PyTorch's device without data stands in for a GPU: it too refuses to compute with tensors of the CPU."""
+    settings = {"augmentation": "rotation+timbre+room"} | ({"features": "logmel"} if name == "seldnet-2019" else {})
+    dataset = seldkit.open_dataset(data_2019)
+    system = get_recipe(name, settings).build(dataset.classes)
+    example = store_example(check_source(dataset, dataset.items[0]), system, tmp_path / "targets")
+    for task in system.to("meta").tasks([example]):
+        assert task.draw(np.random.default_rng(0), 0).inputs[0].is_meta
+    assert system.training_frames(example, 0, 10).is_meta
 
 
 def test_cross_validation_prints_the_papers_tables_and_reuses_finished_folds(data_2019, tmp_path, cli):

@@ -33,7 +33,7 @@ from seldkit.terminal import printable
 if TYPE_CHECKING:
     from seldkit.model import Model
 
-_SHORT_S, _SHORT_AT_ONCE = 12, 12
+_SHORT_S, _SHORT_AT_ONCE = 12, 24
 _WORTH_A_BAR_S = 120
 
 

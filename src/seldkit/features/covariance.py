@@ -25,6 +25,9 @@ class MelCovariance(FrontEnd):
     bands = 64
     channels = len(PAIRS)
 
+    def empty(self, *leading: int) -> Tensor:
+        return torch.empty(*leading[:-1], self.channels, leading[-1], self.bands).movedim(-3, -1)
+
     def from_spectra(self, spectra: Tensor) -> Tensor:
         real, imaginary = (torch.stack([part[channel] for channel in _ACN]) for part in (spectra.real, spectra.imag))
         bins = real.new_empty(self.channels, *real.shape[1:])

@@ -37,6 +37,10 @@ class FrontEnd(ABC):
     def hop(self) -> int:
         return self.rate_hz // FRAMES_PER_S
 
+    def empty(self, *leading: int) -> Tensor:
+        """Room for features (..., frames, bands, channels), laid out in memory as their user wants them."""
+        return torch.empty(*leading, self.bands, self.channels)
+
     def frame_count(self, recording: Recording) -> int:
         return -(-recording.sample_count * FRAMES_PER_S // recording.sample_rate)
 
@@ -51,7 +55,7 @@ class FrontEnd(ABC):
         window = torch.nn.functional.pad(torch.hann_window(2 * self.hop, device=audio.device), (padding, padding))
         frames = audio.unfold(1, self.fft_size, self.hop)
         blocks = frames.split(_CACHE_SIZED_SAMPLES // (4 * self.fft_size), dim=1) if audio.is_cpu else [frames]
-        return torch.cat([self.from_spectra(torch.fft.rfft(block * window)).permute(1, 2, 0) for block in blocks])
+        return torch.cat([self.from_spectra(torch.fft.rfft(block * window)) for block in blocks], dim=1).movedim(0, -1)
 
 
 def to_db(power: Tensor) -> Tensor:
@@ -89,7 +93,7 @@ class RecordingFeatures:
 
     def read(self, start: int, stop: int) -> Tensor:
         stop = min(stop, len(self))
-        features = torch.empty(stop - start, self.front_end.bands, self.front_end.channels)
+        features = self.front_end.empty(stop - start)
         for index, block in enumerate(features.split(_READ_FRAMES)):
             first = start + index * _READ_FRAMES
             audio = self.front_end.read_audio(self.recording, first, first + len(block))

@@ -39,7 +39,7 @@ class Normaliser(nn.Module):
 
     def fit(self, blocks: Iterable[Tensor]) -> None:
         """Take the statistics from blocks of shape (frames, bands, channels)."""
-        frames, total, squares = 0, torch.zeros_like(self.mean).double(), torch.zeros_like(self.mean).double()
+        frames, total, squares = 0, torch.zeros(self.mean.shape).double(), torch.zeros(self.mean.shape).double()
         for block in blocks:
             levelled = self.levelled(block)
             frames += len(levelled)
@@ -55,5 +55,5 @@ class Normaliser(nn.Module):
         power = to_power(features[..., 0]).mean(dim=-1)
         reach = _LEVEL_CONTEXT_FRAMES
         nearby = nn.functional.avg_pool1d(power[None], 2 * reach + 1, stride=1, padding=reach, count_include_pad=False)
-        in_db = torch.arange(features.shape[-1]) < 4
+        in_db = torch.arange(features.shape[-1], device=features.device) < 4
         return (features[wanted] - to_db(nearby[0, wanted, None, None]) * in_db).clamp_min_(-_RANGE_DB)

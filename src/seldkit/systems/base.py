@@ -145,6 +145,10 @@ class System(nn.Module, ABC):
         wanted = slice(start - first, stop - first)
         return block[wanted], self.normaliser.levelled(block, wanted)
 
+    def training_frames(self, example: Example, start: int, stop: int) -> Tensor:
+        """Levelled, and on the networks' device so that augmentation runs there."""
+        return self.read_levelled(example.features, start, stop)[1].to(self.device)
+
     def network_input(self, levelled: Tensor) -> Tensor:
         """A batch as the networks take it: on their device, standardised, with channels second."""
         return self.normaliser.standardised(levelled.to(self.device)).permute(0, 3, 1, 2)

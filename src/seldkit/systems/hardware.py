@@ -1,14 +1,18 @@
-"""Choosing a device and a number format."""
+"""Choosing a device and a number format, and using the cores."""
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 import torch
 
 from seldkit.errors import SeldkitError
+from seldkit.workers import side_by_side
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32", "bfloat16"]
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 def pick_device(name: Device) -> torch.device:
@@ -29,6 +33,19 @@ def has_fast_bfloat16(device_type: str) -> bool:
     flags = torch.cpu.get_capabilities()
     # oneDNN's own answer also heeds ONEDNN_MAX_CPU_ISA.
     return bool((flags.get("avx512_bf16") or flags.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def on_a_core_each(work: Callable[[_Job], _Result], jobs: Sequence[_Job], device: torch.device) -> Iterator[_Result]:
+    """Where tensors are small, cores gain much more from a job each than from sharing every operation."""
+    threads = torch.get_num_threads()
+    if device.type != "cpu" or min(threads, len(jobs)) < 2:
+        yield from map(work, jobs)
+        return
+    torch.set_num_threads(1)
+    try:
+        yield from side_by_side(work, jobs, threads)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def autocast(device: torch.device, precision: Precision) -> torch.autocast:

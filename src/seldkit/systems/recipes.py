@@ -17,7 +17,10 @@ _RESIDUAL: dict[str, Any] = _HITACHI | {"residual": True, "coarse_share": 0.9}
 _KAPKA: dict[str, Any] = {"epochs": 500, "level": "absolute", "keep": "last"}
 
 _CATALOGUE: list[tuple[Recipe, str]] = [
-    (SpotlightRecipe(name="spotlight"), "one small network that looks in one direction at a time; the best here"),
+    (
+        SpotlightRecipe(name="spotlight"),
+        "one small network that looks in one direction at a time; the best here",
+    ),
     (AccdoaRecipe(name="seldnet", **_HITACHI), "three convolutions and two GRUs; the DCASE 2021 baseline's network"),
     (AccdoaRecipe(name="residual-gru", **_RESIDUAL), "SELDnet with residual blocks"),
     (
@@ -43,7 +46,9 @@ _CATALOGUE: list[tuple[Recipe, str]] = [
             name="conseq-fast",
             networks="fast",
             augmentation="rotation+timbre+room",
+            class_loss="categorical",
             epochs=60,
+            batch_size=8,
             optimiser="muon",
             keep="last",
             learning_rate=3e-3,

@@ -44,14 +44,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SELDKIT_CACHE") or platformdirs.user_cache_dir("seldkit")) / "features"
 
 
-def cached_features(front_end: FrontEnd, recording: Recording, fingerprint: str) -> CachedFeatures:
+def cached_features(
+    front_end: FrontEnd, recording: Recording, fingerprint: str, device: torch.device | str = "cpu"
+) -> CachedFeatures:
     key = hashlib.sha256(f"{fingerprint} {recording.input_format} {front_end!r} {_code_hash()}".encode()).hexdigest()
-    source = RecordingFeatures(front_end, recording)
+    source = RecordingFeatures(front_end, recording, device)
     cached = CachedFeatures(cache_folder() / f"{key[:32]}.f16", (len(source), front_end.bands, front_end.channels))
     if not cached.path.exists() or cached.path.stat().st_size != len(cached) * cached.frame_bytes:
         with atomic_path(cached.path) as temporary, temporary.open("wb") as file:
             for start in range(0, len(source), _BLOCK_FRAMES):
-                file.write(source.read(start, start + _BLOCK_FRAMES).half().numpy().data)
+                file.write(source.read(start, start + _BLOCK_FRAMES).half().contiguous().numpy().data)
     return cached
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -19,6 +18,7 @@ from seldkit.geometry import Array
 from seldkit.labels.classes import distinct_classes
 from seldkit.systems.base import Example, Recipe, Reference, System
 from seldkit.training.cache import CachedFeatures, cached_features
+from seldkit.workers import side_by_side
 
 _HELD_OUT_ONE_IN = 10
 _STATISTICS_BLOCKS, _STATISTICS_FRAMES = 200, 500
@@ -63,7 +63,7 @@ class Source(NamedTuple):
         return self.dataset.events(self.item)
 
     def features(self, system: System) -> CachedFeatures:
-        return cached_features(system.front_end, self.dataset.recording(self.item), self.fingerprint)
+        return cached_features(system.front_end, self.dataset.recording(self.item), self.fingerprint, system.device)
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,8 @@ def choose_sources(datasets: Sequence[Dataset], recipe: Recipe, bars: Progress) 
     for dataset in datasets:
         train, val = _splits(dataset, recipe)
         chosen += [(dataset, item, False) for item in train] + [(dataset, item, True) for item in val]
-    with ThreadPoolExecutor(4) as pool:
-        checking = pool.map(lambda choice: check_source(*choice[:2]), chosen)
-        sources = list(bars.track(checking, len(chosen), description="Checking files"))
+    checking = side_by_side(lambda choice: check_source(*choice[:2]), chosen)
+    sources = list(bars.track(checking, len(chosen), description="Checking files"))
     training = [source for source, (*_, validates) in zip(sources, chosen, strict=True) if not validates]
     return training, [source for source, (*_, validates) in zip(sources, chosen, strict=True) if validates]
 

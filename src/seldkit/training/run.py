@@ -86,10 +86,10 @@ def train(
         identity = chosen.model_dump(mode="json") | {"seconds": budget.seconds, "epochs": budget.epochs, "seed": seed}
         identity |= {"data": material.digest, "classes": list(material.classes), "from": str(start_from)}
         state = _continued_state(checkpoint, identity, overwrite)
+        system.to(team.device)
         examples, references, summary, renew = material.prepare(system, work / f"targets{team.rank}", team.leads, bars)
         if not parent and system.normaliser.standardises:
             fit_statistics(system, examples)
-        system.to(team.device)
         bars.console.print(f"Training {recipe} on {summary}, {len(system.named_classes)} classes, {team.device.type}.")
         tasks = [replace(t, steps_per_epoch=-(-t.steps_per_epoch // team.size)) for t in system.tasks(examples)]
         validate = partial(_score, system, references) if references else None

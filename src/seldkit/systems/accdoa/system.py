@@ -61,9 +61,10 @@ class AccdoaSystem(System):
         frames = start * FRAME_POOL, (start + len(labels)) * FRAME_POOL
         if self.recipe.augmentation == "paper":
             audio = self.front_end.read_audio(example.recording, *frames)
-            versions = [self.normaliser.levelled(self.front_end(copy)) for copy in with_damaged_copies(audio, rng)]
+            copies = (copy.to(self.device) for copy in with_damaged_copies(audio, rng))
+            versions = [self.normaliser.levelled(self.front_end(copy)) for copy in copies]
         else:
-            levelled = extended(self.read_levelled(example.features, *frames)[1], FRAME_POOL)
+            levelled = extended(self.training_frames(example, *frames), FRAME_POOL)
             changed, rotation = augment(levelled, self.recipe.augmentation, rng)
             versions, target = [changed], rotation.turn_vectors(target)
         return ((looped(features, self.window * FRAME_POOL), target) for features in versions)
@@ -118,7 +119,8 @@ class AccdoaSystem(System):
         return Deployment(self.network, {"features": example}, "vectors", axes, settings)
 
     def tune(self, validation: Sequence[Reference]) -> list[list[Event]]:
+        predicted = [self.predict(features) for features, _ in validation]
         if self.recipe.tune_thresholds:
-            outputs = ((self.predict(features), events()) for features, events in validation)
+            outputs = zip(predicted, (events() for _, events in validation), strict=True)
             self.thresholds = search_thresholds(outputs, self.classes, self.recipe.min_threshold)
-        return super().tune(validation)
+        return [self.decode([vectors]) for vectors in predicted]

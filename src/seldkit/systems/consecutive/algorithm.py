@@ -24,7 +24,7 @@ class Predictors(NamedTuple):
     noas: Callable[[], Array]  # number of active sources
     doa1: Callable[[range], Array]  # vectors to the one source
     doa2: Callable[[range, Array], Array]  # vectors to the other source, given the vector to one
-    classes: Callable[[range], Array]  # probabilities
+    classes: Callable[[range, Array], Array]  # probabilities; the paper's network ignores the vector to the source
 
 
 @dataclass(eq=False)
@@ -118,7 +118,9 @@ def _describe_beside_associates(source: _Source, predict: Predictors) -> None:
 
 def _vote(source: _Source, chunks: list[range], predict: Predictors, taken: list[int]) -> None:
     """The most probable class over all the frames, passing over those of the associated events."""
-    votes = np.nan_to_num(np.concatenate([predict.classes(chunk) for chunk in chunks])).clip(0, 1).mean(axis=0)
+    assert source.direction is not None
+    answers = [predict.classes(chunk, to_vectors(*source.direction)) for chunk in chunks]
+    votes = np.nan_to_num(np.concatenate(answers)).clip(0, 1).mean(axis=0)
     source.label = int(np.argmax(votes - 2 * np.isin(np.arange(len(votes)), taken)))
     source.confidence = float(votes[source.label])
 

@@ -2,16 +2,20 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from seldkit.systems.base import warm_then_decay
 from seldkit.systems.consecutive.cues import Cues, as_maps, moving_sum, unit
 from seldkit.systems.consecutive.recipe import ConsecutiveRecipe
 from seldkit.systems.consecutive.subtasks import Classifier, Subtask, SubtaskNetwork
-from seldkit.systems.convolution import ConvBlock, as_sequence
 from seldkit.systems.crops import extended
 from seldkit.systems.hardware import full_precision
+from seldkit.systems.step_encoder import StepEncoder
 
 _WARM_UP = 0.03
+_STEP_FRAMES = 4
+_MISAIM = 0.1  # radians, at random, in training
+_LABEL_SMOOTHING = 0.1
 
 
 class FastNetwork(SubtaskNetwork):
@@ -19,36 +23,42 @@ class FastNetwork(SubtaskNetwork):
         return warm_then_decay(progress, _WARM_UP)
 
 
+class _MapEncoder(StepEncoder):
+    def __init__(self, maps: int, width: int, dropout: float) -> None:
+        super().__init__(maps * _STEP_FRAMES, width, dropout)
+
+    def steps(self, maps: Tensor) -> Tensor:
+        """From (batch, maps, frames, bands) to (batch, steps, 2 * width)."""
+        folded = extended(maps, _STEP_FRAMES, dim=2).unflatten(2, (-1, _STEP_FRAMES)).permute(0, 2, 4, 3, 1).flatten(3)
+        batch, steps = folded.shape[:2]
+        number = torch.arange(batch, device=maps.device)[:, None].expand(-1, steps)
+        rows = functional.pad(folded, (0, 0, 0, 0, 0, 1)).flatten(0, 1)
+        encoded = self.forward(rows, functional.pad(number, (0, 1), value=-1).flatten())
+        return encoded.view(batch, steps + 1, -1)[:, :-1]
+
+
 class Counter(FastNetwork):
     """Logits for "at least one source" and "two", from whether bins agree with the directions heard around them."""
 
-    frames, margin, time_share = 256, 32, 7
-    _STEP = 4  # frames in each step of the GRUs
+    frames, margin, time_share = 256, 48, 9
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
-        self.convolutions = nn.Sequential(
-            ConvBlock(8, 32, (2, 4)), ConvBlock(32, 48, (2, 2)), ConvBlock(48, 48, (1, 2)), nn.Dropout(dropout)
-        )
-        self.recurrent = nn.GRU(4 * 48 + 3, 64, num_layers=2, batch_first=True, bidirectional=True, dropout=dropout)
-        self.output = nn.Linear(128, 2 * self._STEP)
+        self.encoder = _MapEncoder(8, 48, dropout)
+        self.output = nn.Linear(96, 2 * _STEP_FRAMES)
 
     def forward(self, features: Tensor) -> Tensor:
         with full_precision(features.device):
-            cues = Cues.of(extended(features, self._STEP, dim=2))
+            cues = Cues.of(features)
             dominant = cues.dominant()
             heard = [unit(moving_sum(dominant, *reach)) for reach in ((1, 1), (8, 0), (0, 8), (30, 0), (0, 30))]
             # How much of each bin's intensity comes from elsewhere.
             strays = [cues.directness - cues.along(direction) for direction in heard]
             maps = as_maps(cues.level / 2, cues.directness * 2, cues.gradient_level, *(4 * stray for stray in strays))
-        encoded = as_sequence(self.convolutions(maps)).float()
-        with full_precision(features.device):
-            directions = unit(dominant.unflatten(1, (-1, self._STEP)).sum(dim=2))
-            hidden, _ = self.recurrent(torch.cat([encoded, directions], dim=-1))
-            return self.output.forward(hidden).reshape(len(hidden), -1, 2)[:, : features.shape[2]]
+        return self.output.forward(self.encoder.steps(maps)).reshape(len(maps), -1, 2)[:, : features.shape[2]]
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
-        return nn.functional.binary_cross_entropy_with_logits(output, torch.cat([target >= 1, target >= 2], -1).float())
+        return functional.binary_cross_entropy_with_logits(output, torch.cat([target >= 1, target >= 2], -1).float())
 
     def answer(self, output: Tensor) -> Tensor:
         return output.sigmoid().sum(dim=-1, keepdim=True)
@@ -64,7 +74,7 @@ class Locator(FastNetwork):
 
     def __init__(self, beside_known: bool) -> None:
         super().__init__()
-        self.time_share = 1.6 if beside_known else 0.8
+        self.time_share = 2 if beside_known else 1.2
         self.passes = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(6 + 2 * beside_known, 16, 3, padding=1),
@@ -105,39 +115,37 @@ def _agreement(cues: Cues, directions: Tensor) -> list[Tensor]:
     return [2 * along, 3 * ((cues.directness.square() - along.square()).clamp_min(0) + 1e-4).sqrt()]
 
 
-class ChunkClassifier(FastNetwork, Classifier):
-    """Convolutions over W's spectrum, pooled over the whole chunk."""
+class SteeredClassifier(FastNetwork, Classifier):
+    """Names the source in a given direction. It can so follow an event out of a short solo, into the duos around."""
 
-    frames, judges_whole_chunks, time_share = 64, True, 11
+    frames, margin, time_share, is_steered = 256, 48, 9, True
 
     def __init__(self, classes: int, recipe: ConsecutiveRecipe) -> None:
         super().__init__()
         self.categorical = recipe.class_loss == "categorical"
-        self.convolutions = nn.Sequential(
-            ConvBlock(2, 24, (2, 2)), ConvBlock(24, 48, (2, 2)), ConvBlock(48, 64, (2, 2)), ConvBlock(64, 96, (1, 4))
-        )
-        self.dropout = nn.Dropout(2 * recipe.dropout / (1 + recipe.dropout))
-        self.output = nn.Linear(2 * 2 * 96, classes)
+        self.encoder = _MapEncoder(4, 64, recipe.dropout)
+        self.output = nn.Linear(128, classes)
 
-    def forward(self, features: Tensor) -> Tensor:
-        cues = Cues.of(features)
-        maps = as_maps(cues.level / 2, cues.directness)
-        encoded = as_sequence(self.convolutions(_distorted(maps) if self.training else maps))
-        pooled = torch.cat([encoded.mean(dim=1), encoded.amax(dim=1)], dim=-1)
-        return self.output.forward(self.dropout(pooled))[:, None].expand(-1, features.shape[2], -1)
+    def forward(self, features: Tensor, direction: Tensor) -> Tensor:
+        with full_precision(features.device):
+            cues = Cues.of(features)
+            if self.training:
+                direction = unit(direction + _MISAIM * torch.randn_like(direction[:, :1]))
+            along, across = _agreement(cues, direction)
+            maps = as_maps(cues.level / 2, cues.level / 2 + (along / 2).clamp_min(0.02).log10(), along, across)
+            maps = _distorted(maps) if self.training else maps
+        steps = self.output.forward(self.encoder.steps(maps))
+        return steps.repeat_interleave(_STEP_FRAMES, dim=1)[:, : features.shape[2]]
+
+    def loss(self, output: Tensor, target: Tensor) -> Tensor:
+        return super().loss(output, target.lerp(target.mean(dim=-1, keepdim=True), _LABEL_SMOOTHING))
 
 
 def _distorted(maps: Tensor) -> Tensor:
-    """Another tempo, pitch and contrast, with some bands hidden. A class's few clips are easily memorised."""
-    batch, _, _, bands = maps.shape
-    tempo, pitch, contrast, hidden_at = torch.rand(4, batch, device=maps.device) * 2 - 1
-    warp = maps.new_zeros(batch, 2, 3)
-    warp[:, 0, 0], warp[:, 0, 2], warp[:, 1, 1] = 1 + 0.08 * pitch, 0.08 * pitch, 1.4**tempo
-    with full_precision(maps.device):
-        grid = nn.functional.affine_grid(warp, list(maps.shape), align_corners=True)
-        warped = nn.functional.grid_sample(maps, grid, "nearest", "reflection", align_corners=True)
-    shown = (torch.linspace(-1, 1, bands, device=maps.device) - 1.3 * hidden_at[:, None]).abs() > 0.15
-    return warped.mul((shown * 1.25 ** contrast[:, None])[:, None, None]).contiguous(memory_format=torch.channels_last)
+    """Another contrast, with some bands hidden. A class's few clips are easily memorised."""
+    contrast, hidden_at, reach = torch.rand(3, len(maps), 1, device=maps.device) * 2 - 1
+    shown = (torch.linspace(-1, 1, maps.shape[3], device=maps.device) - hidden_at).abs() > 0.25 * reach.abs()
+    return maps.mul((shown * 1.25**contrast)[:, None, None])
 
 
 def fast_networks(recipe: ConsecutiveRecipe, classes: int) -> dict[Subtask, SubtaskNetwork]:
@@ -145,5 +153,5 @@ def fast_networks(recipe: ConsecutiveRecipe, classes: int) -> dict[Subtask, Subt
         "noas": Counter(recipe.dropout),
         "doa1": Locator(beside_known=False),
         "doa2": Locator(beside_known=True),
-        "class": ChunkClassifier(classes, recipe),
+        "class": SteeredClassifier(classes, recipe),
     }

@@ -42,6 +42,24 @@ def training_spans(subtask: Subtask, targets: Array) -> Iterator[tuple[int, int,
             yield from ((start, stop, slot) for slot in range(2 if subtask == "doa2" else 1))
 
 
+def event_spans(targets: Array, margin: int) -> Iterator[tuple[int, int, int]]:
+    """Start, stop and number of each event, with up to `margin` frames before and after it."""
+    frames, slots = np.nonzero(targets["event"])
+    numbers = targets["event"][frames, slots]
+    order = np.argsort(numbers, kind="stable")
+    for first, stop in runs(numbers[order]):
+        start, last = frames[order[[first, stop - 1]]].tolist()
+        yield max(start - margin, 0), min(last + 1 + margin, len(targets)), int(numbers[order[first]])
+
+
+def event_targets(targets: Array, number: int, classes: int) -> Tensor:
+    """(frames, values): a 1 for the event's class while it sounds, and then the vector to it."""
+    is_it = targets["event"] == number
+    labels = ((targets["label"][..., None] == np.arange(classes)) & is_it[..., None]).any(axis=1)
+    vector = targets["vector"][is_it].sum(axis=0) / max(is_it.sum(), 1)
+    return torch.from_numpy(np.column_stack([labels, np.tile(vector, (len(targets), 1))]).astype(np.float32))
+
+
 def subtask_targets(subtask: Subtask, targets: Array, slot: int, classes: int) -> Tensor:
     """(frames, values). For `doa2`, the vector to find and then the known one."""
     if subtask == "noas":

@@ -10,7 +10,7 @@ SUBTASKS: tuple[Subtask, ...] = ("noas", "doa1", "doa2", "class")
 
 
 class SubtaskNetwork(nn.Module, ABC):
-    """Takes features (batch, channels, frames, bands), and for `doa2` the known vectors (batch, frames, 3).
+    """Takes features (batch, channels, frames, bands), and for `doa2` or if steered, vectors (batch, frames, 3).
 
     Targets are (batch, frames, values): the count, a unit vector, or a 1 for each active class.
     """
@@ -18,6 +18,7 @@ class SubtaskNetwork(nn.Module, ABC):
     frames: int  # length of a training example, and the most that it is given at once
     margin = 0  # frames at either end of those whose answers are better taken from a neighbouring window
     judges_whole_chunks = False  # one answer for all its frames, so they must come from one chunk, repeated if short
+    is_steered = False  # told the direction of the source that it is asked about, and shown `margin` frames around
     time_share = 1.0
     epochs_factor = 1
 

@@ -10,16 +10,18 @@ from torch import Tensor, nn
 from seldkit.events import Event
 from seldkit.features import AmplitudePhase, FeatureSource, LogMelIntensity
 from seldkit.geometry import Array
-from seldkit.systems.augmentation import augment
+from seldkit.systems.augmentation import augment, other_tempo, ripples_db
 from seldkit.systems.base import Batch, Example, System, Task
 from seldkit.systems.consecutive.algorithm import Predictors, consecutive_ensemble
 from seldkit.systems.consecutive.fast_networks import fast_networks
 from seldkit.systems.consecutive.paper_networks import paper_networks
-from seldkit.systems.consecutive.parts import frame_targets, subtask_targets, training_spans
+from seldkit.systems.consecutive.parts import event_spans, event_targets, frame_targets, subtask_targets, training_spans
 from seldkit.systems.consecutive.recipe import ConsecutiveRecipe
 from seldkit.systems.consecutive.subtasks import SUBTASKS, Subtask
 from seldkit.systems.crops import Crops, looped
 from seldkit.systems.windows import WindowReader
+
+_FRAMES_AROUND_EVENT = 16
 
 
 class ConsecutiveSystem(System):
@@ -40,12 +42,15 @@ class ConsecutiveSystem(System):
     def tasks(self, examples: Sequence[Example]) -> list[Task]:
         tasks = []
         for subtask in SUBTASKS:
-            spans = np.array(
-                [(i, *span) for i, e in enumerate(examples) for span in training_spans(subtask, e.targets)]
+            network = self.subtasks[subtask]
+            find = (
+                partial(event_spans, margin=_FRAMES_AROUND_EVENT)
+                if network.is_steered
+                else partial(training_spans, subtask)
             )
+            spans = np.array([(i, *span) for i, example in enumerate(examples) for span in find(example.targets)])
             if not len(spans):  # Without overlaps in the data there is nothing for doa2 to learn, or to do.
                 continue
-            network = self.subtasks[subtask]
             crops = Crops(spans[:, 2] - spans[:, 1], network.frames)
             draw = partial(self._batch, subtask, examples, spans, crops)
             pace = crops.steps_per_epoch(self.recipe.batch_size), network.epochs_factor, network.time_share
@@ -65,28 +70,36 @@ class ConsecutiveSystem(System):
             """Parts that are too short are joined by others, or else repeated."""
             parts: list[tuple[Tensor, Tensor]] = []
             room = crops.length
-            while room and not (parts and self.subtasks[subtask].judges_whole_chunks):
+            while room > 0 and not (parts and self.subtasks[subtask].judges_whole_chunks):
                 index, offset = crops.draw(rng)
                 example, start, stop, slot = spans[index].tolist()
                 frames = range(start + offset, min(start + offset + room, stop))
                 parts.append(self._part(subtask, examples[example], frames, slot, rng))
-                room -= len(frames)
+                room -= len(parts[-1][0])
             features, targets = (looped(torch.cat(side), crops.length) for side in zip(*parts, strict=True))
             return features, targets
 
         features, targets = map(torch.stack, zip(*(sequence() for _ in range(self.recipe.batch_size)), strict=True))
-        known = [targets[..., 3:].to(self.device)] if subtask == "doa2" else []
-        return Batch((self.network_input(features), *known), targets[..., :3] if known else targets)
+        if subtask == "doa2" or self.subtasks[subtask].is_steered:
+            return Batch((self.network_input(features), targets[..., -3:].to(self.device)), targets[..., :-3])
+        return Batch((self.network_input(features),), targets)
 
     def _part(
         self, subtask: Subtask, example: Example, frames: range, slot: int, rng: np.random.Generator
     ) -> tuple[Tensor, Tensor]:
-        features = self.read_levelled(example.features, frames.start, frames.stop)[1]
-        targets = subtask_targets(subtask, example.targets[frames.start : frames.stop], slot, len(self.classes))
+        features = self.training_frames(example, frames.start, frames.stop)
+        table, is_steered = example.targets[frames.start : frames.stop], self.subtasks[subtask].is_steered
+        if "timbre" in self.recipe.augmentation:
+            chosen = other_tempo(2 * len(frames), rng)
+            chosen = chosen[chosen < len(frames)]
+            features, table = features.index_select(0, torch.as_tensor(chosen, device=self.device)), table[chosen]
+            features[..., :4] += ripples_db(1, len(chosen), self.front_end.bands, rng)[0, ..., None].to(self.device)
         features, rotation = augment(features, self.recipe.augmentation, rng)
-        if subtask in ("doa1", "doa2"):
-            targets = rotation.turn_vectors(targets.unflatten(1, (-1, 3))).flatten(1)
-        return features, targets
+        table = np.array(table)
+        table["vector"] = rotation.turn_vectors(torch.from_numpy(table["vector"].copy()))
+        if is_steered:
+            return features, event_targets(table, slot, len(self.classes))
+        return features, subtask_targets(subtask, table, slot, len(self.classes))
 
     def predictors(self, features: FeatureSource) -> Predictors:
         """The four networks, each run only on the frames that it is asked about."""
@@ -109,7 +122,14 @@ class ConsecutiveSystem(System):
             counts = run("noas", range(len(features)))[:, 0]
             return np.where(reader.audible.numpy(), counts, 0)
 
-        return Predictors(noas, partial(run, "doa1"), partial(run, "doa2"), partial(run, "class"))
+        def classes(chunk: range, direction: Array) -> Array:
+            network = self.subtasks["class"]
+            if not network.is_steered:
+                return run("class", chunk)
+            around = range(max(chunk.start - network.margin, 0), min(chunk.stop + network.margin, len(features)))
+            return run("class", around, direction)[chunk.start - around.start : chunk.stop - around.start]
+
+        return Predictors(noas, partial(run, "doa1"), partial(run, "doa2"), classes)
 
     def decode(self, predictors: Predictors) -> list[Event]:
         settings = self.recipe.model_dump(include={"min_run_frames", "usable_frames", "same_degrees"})

@@ -51,7 +51,9 @@ class Tracks:
             if parts[-1].step[-1] + _MAX_GAP_STEPS + 1 < until_step
             or parts[-1].step[-1] - parts[0].step[0] > self._longest_steps
         ]
-        return [candidate for number in ended for candidate in _candidates(Sightings.join(self._open.pop(number)))]
+        tracks = [self._open.pop(number) for number in ended]
+        present = (parts for parts in tracks if any(part.presence.max() > _PRESENT for part in parts))
+        return [candidate for parts in present for candidate in _candidates(Sightings.join(parts))]
 
     def preview(self, sightings: Sightings) -> list[Candidate]:
         """What the open tracks would give if these sightings were the last. Nothing changes."""
@@ -61,8 +63,6 @@ class Tracks:
 
 
 def _candidates(track: Sightings) -> Iterator[Candidate]:
-    if track.presence.max() <= _PRESENT:
-        return
     steps = track.step - track.step[0]
     # With an empty step at either end.
     presence, vectors = np.zeros(steps[-1] + 3, np.float32), np.zeros((steps[-1] + 3, 3), np.float32)

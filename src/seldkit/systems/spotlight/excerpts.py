@@ -12,7 +12,7 @@ from seldkit.features import MelCovariance
 from seldkit.features.covariance import PAIRS, product_weights, to_covariance
 from seldkit.features.front_end import audible, to_power
 from seldkit.geometry import Array
-from seldkit.systems.augmentation import late_reverberation
+from seldkit.systems.augmentation import early_reflection, late_reverberation, other_tempo, ripples_db
 from seldkit.systems.base import Example
 from seldkit.systems.crops import Crops
 from seldkit.systems.spotlight.field import Field
@@ -20,8 +20,7 @@ from seldkit.systems.spotlight.recipe import SpotlightRecipe
 
 EXCERPT_FRAMES = 250
 _BANDS = MelCovariance.bands
-_TEMPO, _PITCH_BANDS, _EQUALISER_DB, _CONTRAST, _HIDDEN_BANDS = 1.3, 4, 5, 1.2, 12  # at timbre=1
-_REFLECTION_DB = -10, -1
+_PITCH_BANDS, _EQUALISER_DB, _CONTRAST, _HIDDEN_BANDS = 4, 5, 1.2, 12  # at timbre=1
 _FIGURE_OF_EIGHT_DB = 1.5  # how far a microphone's X, Y and Z stray from W
 _NOISE_ONLY_SHARE, _DROPOUT_SHARE, _LOW_PASS_SHARE = 0.02, 0.05, 0.1
 
@@ -60,7 +59,7 @@ class Excerpts:
         for _ in range(count):
             index, start = self.crops.draw(rng)
             example = self.examples[index]
-            frames = (np.arange(EXCERPT_FRAMES) * _TEMPO ** (strength * rng.uniform(-1, 1))).round().astype(int)
+            frames = other_tempo(EXCERPT_FRAMES, rng, strength)
             start = max(min(start, len(example.features) - 1 - frames[-1]), 0)
             inside.append(start + frames < len(example.features))
             frames = frames.clip(max=len(example.features) - 1 - start)
@@ -79,6 +78,7 @@ class Excerpts:
         moving = self._tensor((1 - np.abs(bands[:, None] - origins)).clip(0))
         gains = self._curves(count, strength * _EQUALISER_DB, 8, rng) * self._tensor(rng.lognormal(0, 0.5, (count, 1)))
         features[..., 0] *= self._tensor(_CONTRAST ** (strength * rng.uniform(-1, 1, (count, 1, 1))))
+        features[..., 0] += strength * ripples_db(count, EXCERPT_FRAMES, _BANDS, rng).to(self.device)
         covariance = to_covariance(features)
         loudness = covariance[:, 0].mean(dim=(1, 2))[:, None] + 1e-30
         covariance = torch.bmm(covariance.flatten(1, 2), moving * (gains / loudness)[:, None]).view_as(covariance)
@@ -134,15 +134,12 @@ def _turned(covariance: Tensor, sources: Tensor, rng: np.random.Generator) -> tu
 def _with_reflections(covariance: Tensor, rng: np.random.Generator) -> Tensor:
     """Add the field as random walls would mirror it, so soon that it interferes with the direct sound."""
     mirrors, per_band = covariance.new_tensor(np.eye(4)).repeat(2, 1, 1), covariance.permute(2, 0, 1)
-    for _ in range(rng.integers(1, 4)):
+    for _ in range(rng.integers(1, 5)):
         normal = functional.normalize(covariance.new_tensor(rng.standard_normal(3)), dim=0)
         mirrors[1, 1:, 1:] = mirrors[0, 1:, 1:] - 2 * normal.outer(normal)
         direct, image = mirrors
-        gain = 10 ** (rng.uniform(*_REFLECTION_DB) / 20)
-        # A wide band averages over many turns of the phase, unless the delay is short.
-        coherence = np.minimum(rng.uniform(0.5, 4) * np.exp(-np.arange(_BANDS) / 19), 1)
-        interference = covariance.new_tensor(gain * coherence * np.cos(rng.uniform(0, 2 * np.pi, _BANDS)))
-        cross = interference[:, None, None] * (_between(direct, image) + _between(image, direct))
+        gain, interference = early_reflection(_BANDS, rng)
+        cross = covariance.new_tensor(interference)[:, None, None] * (_between(direct, image) + _between(image, direct))
         per_band = torch.bmm(_between(direct, direct) + gain**2 * _between(image, image) + cross, per_band)
         per_band /= 1 + gain**2
     return per_band.permute(1, 2, 0)

@@ -26,6 +26,10 @@ class Looks(NamedTuple):
     place: Array  # in the field: excerpt times its steps, plus step
     direction: Array  # (rows, 3)
 
+    def within(self, places: range) -> "Looks":
+        kept = (self.number < 0) | ((self.place >= places.start) & (self.place < places.stop))
+        return Looks(*(column[kept] for column in self))
+
     def split(self, rows: int) -> Iterator["Looks"]:
         """Whole looks, about that many rows at a time."""
         starts = np.flatnonzero(np.diff(np.maximum.accumulate(self.number))) + 1
@@ -73,8 +77,7 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
         maps[:, :4].clamp_min_(1e-6).log_()
         gain.clamp_min_(-4)
         torch.mul(ahead, ahead, out=energy).addcmul_(sideways, sideways).addcmul_(upwards, upwards)  # directness
-        # A product with a diagonal matrix scales the maps, and transposes them faster than a copy would.
-        torch.bmm(maps.flatten(1, 2).mT, scales.diag().expand(len(rows), -1, -1), out=target).add_(offsets)
+        target.copy_(maps.flatten(1, 2).mT).mul_(scales).add_(offsets)
     return out
 
 

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -17,18 +18,20 @@ from seldkit.features.front_end import SILENCE_DB, audible
 from seldkit.geometry import Array, to_angles
 from seldkit.labels.classes import class_indices
 from seldkit.systems.base import Batch, Deployment, Example, Reference, System, Task, warm_then_decay
+from seldkit.systems.hardware import on_a_core_each
 from seldkit.systems.spotlight import confidence, supervision
 from seldkit.systems.spotlight.decoding import Candidate, Tracks
 from seldkit.systems.spotlight.excerpts import Excerpts
 from seldkit.systems.spotlight.field import LEVEL_REACH_STEPS, STEP_FRAMES, STEPS_PER_S, Field
 from seldkit.systems.spotlight.looks import VIEW_CHANNELS, Looks, view
-from seldkit.systems.spotlight.network import REACH_STEPS, Answer, LookNetwork
+from seldkit.systems.spotlight.network import Answer, LookNetwork
 from seldkit.systems.spotlight.proposals import propose
 from seldkit.systems.spotlight.recipe import SpotlightRecipe
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import unit
+from seldkit.systems.step_encoder import REACH_STEPS
 
-_BLOCK_STEPS = 650
+_BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS, _SHORT_AT_ONCE = 650, 200, 6
 CONTEXT_STEPS = LEVEL_REACH_STEPS + REACH_STEPS
 _ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 600
 _MISAIM = 0.06  # radians, at random, in training
@@ -48,7 +51,7 @@ class SpotlightSystem(System):
         self.normaliser.standardises = False
         [self._unknown] = class_indices([UNKNOWN], classes)
         self.thresholds = self._thresholds(_NAMED_THRESHOLDS[0])
-        self.network = LookNetwork(len(classes), recipe.width, recipe.dropout)
+        self.network = LookNetwork(len(classes), recipe.width, recipe.dropout, residual=recipe.residual)
         self.register_buffer("confidence_weights", torch.tensor(confidence.UNFITTED))
 
     def targets(self, events: Sequence[Event], frames: int) -> Array:
@@ -74,22 +77,21 @@ class SpotlightSystem(System):
     def sightings(self, features: FeatureSource, steps: range) -> Sightings:
         """What the looks find in those steps. Only the seconds around them are read."""
         first = max(steps.start - CONTEXT_STEPS, 0)
-        [found] = self._look([_read(features, first * STEP_FRAMES, (steps.stop + CONTEXT_STEPS) * STEP_FRAMES)])
+        block = _read(features, first * STEP_FRAMES, (steps.stop + CONTEXT_STEPS) * STEP_FRAMES)
+        [found] = self._look([block], range(steps.start - first - REACH_STEPS, steps.stop - first + REACH_STEPS))
         found = found._replace(step=found.step + first)
         return found.take((found.step >= steps.start) & (found.step < steps.stop))
 
     @torch.inference_mode()
-    def _look(self, blocks: Sequence[Tensor]) -> list[Sightings]:
+    def _look(self, blocks: Sequence[Tensor], places: range = range(sys.maxsize)) -> list[Sightings]:
         """In separate blocks of features, all at once. Shorter ones are filled up with silence."""
         steps = -(-max(map(len, blocks)) // STEP_FRAMES)
-        # With the channels first in memory, as the covariance will have them.
-        features = torch.zeros(len(blocks), self.front_end.channels, steps * STEP_FRAMES, self.front_end.bands)
-        features = features.movedim(1, -1)
+        features = self.front_end.empty(len(blocks), steps * STEP_FRAMES)
         for target, block in zip(features, blocks, strict=True):
-            target[: len(block)], target[len(block) :, :, 0] = block, SILENCE_DB - 1
+            target[: len(block)], target[len(block) :], target[len(block) :, :, 0] = block, 0, SILENCE_DB - 1
         features = features.to(self.device)
         field = Field.of(to_covariance(features), audible(features))
-        portions = propose(field).split(_CACHE_SIZED_ROWS if self.device.type == "cpu" else sys.maxsize)
+        portions = propose(field).within(places).split(_CACHE_SIZED_ROWS if self.device.type == "cpu" else sys.maxsize)
         found = Sightings.join(self._answers(field, looks.padded(_ROW_MULTIPLE)) for looks in portions).distinct()
         block_index, found = found.step // steps, found._replace(step=found.step % steps)
         return [found.take(block_index == index) for index in range(len(blocks))]
@@ -106,9 +108,10 @@ class SpotlightSystem(System):
 
     def candidates(self, features: FeatureSource) -> Iterator[Candidate]:
         tracks, steps = Tracks(), -(-len(features) // STEP_FRAMES)
-        for start in range(0, steps, _BLOCK_STEPS):
-            stop = start + _BLOCK_STEPS
-            yield from tracks.add(self.sightings(features, range(start, stop)), stop if stop < steps else math.inf)
+        blocks = _blocks(steps)
+        found = on_a_core_each(partial(self.sightings, features), blocks, self.device)
+        for block, sightings in zip(blocks, found, strict=True):
+            yield from tracks.add(sightings, block.stop if block.stop < steps else math.inf)
 
     def events(self, candidates: Iterable[Candidate], thresholds: Array | None = None) -> list[Event]:
         """Those that are confident enough. With the class `unknown`, so is a sure source whose name is unsure."""
@@ -127,8 +130,12 @@ class SpotlightSystem(System):
         return self.events(self.candidates(features))
 
     def detect_short(self, recordings: Sequence[FeatureSource]) -> list[list[Event]]:
-        found = self._look([_read(features, 0, len(features)) for features in recordings])
-        return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
+        def together(group: Sequence[FeatureSource]) -> list[list[Event]]:
+            found = self._look([_read(features, 0, len(features)) for features in group])
+            return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
+
+        groups = [recordings[first : first + _SHORT_AT_ONCE] for first in range(0, len(recordings), _SHORT_AT_ONCE)]
+        return list(chain.from_iterable(on_a_core_each(together, groups, self.device)))
 
     def tune(self, validation: Sequence[Reference]) -> list[list[Event]]:
         """Fit the confidence, then choose one threshold: a class has too few validation sounds for its own."""
@@ -158,6 +165,12 @@ class SpotlightSystem(System):
 
     def _thresholds(self, named: float) -> Array:
         return np.where(np.arange(len(self.classes)) == self._unknown, _LOCATED_THRESHOLD, named)
+
+
+def _blocks(steps: int) -> list[range]:
+    """An even number, for two cores. It depends on the length alone, so that the cores change no result."""
+    count = 1 if steps <= _LONGEST_LONE_BLOCK_STEPS else 2 * -(-steps // (2 * _BLOCK_STEPS))
+    return [range(steps * index // count, steps * (index + 1) // count) for index in range(count)]
 
 
 def _read(features: FeatureSource, start: int, stop: int) -> Tensor:

@@ -49,7 +49,7 @@ class TwoBranchSystem(System):
         return [Task("seldnet", self.network, draw, self.network.loss, lambda _: 1.0, steps)]
 
     def _example(self, example: Example, start: int, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        levelled = self.read_levelled(example.features, start, start + _FRAMES)[1]
+        levelled = self.training_frames(example, start, start + _FRAMES)
         features, rotation = augment(looped(levelled, _FRAMES), self.recipe.augmentation, rng)
         vectors = rotation.turn_vectors(looped(example.targets[start : start + _FRAMES], _FRAMES)).numpy()
         targets = np.stack([vectors.any(axis=-1), *np.radians(to_angles(vectors))], axis=-1, dtype=np.float32)
