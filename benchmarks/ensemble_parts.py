@@ -21,7 +21,7 @@ def report(model: seldkit.Model, data: str, split: str) -> str:
         for start, stop, _ in training_spans("class", targets):
             chunk, (count, _, labels, vectors) = range(start, stop), targets[start]
             votes = predict.classes(chunk, vectors[count - 1]).mean(axis=0)
-            if count == 2 and labels[0] != labels[1]:
+            if count == 2 and labels[0] != labels[1] and not predict.is_steered:
                 votes[labels[0]] = -1
             heard = predict.doa1(chunk) if count == 1 else predict.doa2(chunk, vectors[0])
             degrees = degrees_between(*to_angles(heard.sum(axis=0)), *to_angles(vectors[count - 1]))

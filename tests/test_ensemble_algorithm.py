@@ -160,3 +160,9 @@ def test_ten_minutes():
         for label, start, stop, *place in SECTION_4_2[0]
     ]
     assert found(perfect(scene, 30_000), min_run_frames=5, usable_frames=8) == sorted(scene)
+
+
+def test_only_a_steered_classifier_can_give_an_event_its_associates_class():
+    scene = [("a", 0, 30, 0, 0), ("a", 10, 20, 90, 0)]
+    assert found(perfect(scene, 30)._replace(is_steered=True)) == scene
+    assert [label for label, *_ in found(perfect(scene, 30))] == ["a", "b"]

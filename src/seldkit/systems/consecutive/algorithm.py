@@ -24,7 +24,8 @@ class Predictors(NamedTuple):
     noas: Callable[[], Array]  # number of active sources
     doa1: Callable[[range], Array]  # vectors to the one source
     doa2: Callable[[range, Array], Array]  # vectors to the other source, given the vector to one
-    classes: Callable[[range, Array], Array]  # probabilities; the paper's network ignores the vector to the source
+    classes: Callable[[range, Array], Array]  # probabilities, given the vector to the source
+    is_steered: bool = False  # whether `classes` heeds that vector; the paper's network names all that it hears
 
 
 @dataclass(eq=False)
@@ -113,7 +114,7 @@ def _describe_alone(source: _Source, solos: list[range], predict: Predictors) ->
 def _describe_beside_associates(source: _Source, predict: Predictors) -> None:
     known = {duo: other.direction for duo, other in source.duos.items() if other.direction is not None}
     source.direction = _on_grid(_total([_total(predict.doa2(duo, to_vectors(*known[duo]))) for duo in known]))
-    _vote(source, list(known), predict, taken=[source.duos[duo].label for duo in known])
+    _vote(source, list(known), predict, taken=[] if predict.is_steered else [source.duos[duo].label for duo in known])
 
 
 def _vote(source: _Source, chunks: list[range], predict: Predictors, taken: list[int]) -> None:

@@ -129,7 +129,7 @@ class ConsecutiveSystem(System):
             around = range(max(chunk.start - network.margin, 0), min(chunk.stop + network.margin, len(features)))
             return run("class", around, direction)[chunk.start - around.start : chunk.stop - around.start]
 
-        return Predictors(noas, partial(run, "doa1"), partial(run, "doa2"), classes)
+        return Predictors(noas, partial(run, "doa1"), partial(run, "doa2"), classes, self.subtasks["class"].is_steered)
 
     def decode(self, predictors: Predictors) -> list[Event]:
         settings = self.recipe.model_dump(include={"min_run_frames", "usable_frames", "same_degrees"})
