@@ -12,6 +12,7 @@ from seldkit.audio import Recording
 from seldkit.features import MelCovariance, RecordingFeatures
 from seldkit.features.covariance import product_weights, to_covariance
 from seldkit.geometry import degrees_between, to_angles, to_vectors
+from seldkit.systems.recipes import get_recipe
 from seldkit.systems.spotlight import confidence, excerpts
 from seldkit.systems.spotlight import system as spotlight_system
 from seldkit.systems.spotlight.decoding import Candidate, Tracks
@@ -19,6 +20,7 @@ from seldkit.systems.spotlight.looks import VIEW_CHANNELS
 from seldkit.systems.spotlight.network import LookNetwork
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import smooth_paths
+from seldkit.training.inheritance import inherit, with_other_classes
 from seldkit.training.muon import Muon
 
 RATE = 24_000
@@ -70,7 +72,8 @@ def test_turning_an_excerpt_turns_its_labels_with_it():
 @pytest.mark.parametrize("residual", [False, True])
 def test_no_look_affects_another(residual):
     torch.manual_seed(0)
-    network, views = LookNetwork(3, 8, 0, residual=residual).eval(), torch.randn(41, 64, VIEW_CHANNELS)
+    recipe = get_recipe("spotlight", {"width": 8, "residual": residual})
+    network, views = LookNetwork(3, recipe).eval(), torch.randn(41, 64, VIEW_CHANNELS)
     together = network(views, torch.tensor([0] * 20 + [-1] + [1] * 20))
     torch.testing.assert_close(together[21:], network(views[21:], torch.zeros(20)))
 
@@ -219,6 +222,18 @@ def test_training_from_clips(tmp_path, cli, few_scenes):
     assert_alike([e for e in model.detect(render(two_events(1), 3), RATE) if e.confidence > 0.5], two_events(1))
     assert "seldkit synth" in cli("train", "seldnet", "--clips", clips, "--out", tmp_path / "other")[2]
     assert "either --data" in cli("train", "spotlight", "--out", tmp_path / "other")[2]
+
+
+def test_the_starting_models_other_classes_become_unknown(starter):
+    classes = ("Clock", "bell", "unknown")
+    recipe = with_other_classes(starter.recipe, classes, starter)
+    system = recipe.build(classes).eval()
+    inherit(system, starter.system, "starter", recipe.other_classes)
+    views, number = torch.randn(30, 64, VIEW_CHANNELS), torch.zeros(30)
+    theirs, own = (each.network(views, number)[:, 3:].exp() for each in (starter.system, system))
+    clock = theirs[:, starter.classes.index("clock")]
+    torch.testing.assert_close(own[:, [0, 2]], torch.stack([clock, theirs.sum(dim=1) - clock], dim=1))
+    assert with_other_classes(recipe, classes[:2], starter).other_classes == 0
 
 
 def test_reflections_come_from_elsewhere_and_leave_a_possible_field():

@@ -12,10 +12,10 @@ from seldkit.geometry import Array
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import Tracker, smooth_paths
 
-_GATE_DEGREES, _MAX_GAP_STEPS = 28, 8
-_PRESENT = 0.45
-_BRIDGED_STEPS = 6
-_CLASS_CHANGE_COST = 7  # in log probability, summed over steps
+_GATE_DEGREES, _MAX_GAP_STEPS = 36, 8
+_PRESENT = 0.4
+_BRIDGED_STEPS = 10
+_CLASS_CHANGE_COST = 12  # in log probability, summed over steps
 _SMOOTHING_STEPS = 4
 
 

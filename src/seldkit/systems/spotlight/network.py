@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from seldkit.systems.spotlight.looks import VIEW_CHANNELS
+from seldkit.systems.spotlight.recipe import SpotlightRecipe
 from seldkit.systems.step_encoder import StepEncoder
 
 
@@ -24,11 +25,14 @@ class Answer(NamedTuple):
 class LookNetwork(StepEncoder):
     """Takes the views (rows, bands, channels) and numbers (rows) of looks end to end."""
 
-    def __init__(self, classes: int, width: int, dropout: float, *, residual: bool) -> None:
-        super().__init__(VIEW_CHANNELS, width, dropout, residual=residual)
-        self.locate = nn.Linear(2 * width, 3)
-        self.name = nn.Linear(2 * width, classes)
+    def __init__(self, classes: int, recipe: SpotlightRecipe) -> None:
+        super().__init__(VIEW_CHANNELS, recipe.width, recipe.dropout, residual=recipe.residual)
+        self.classes = classes
+        self.locate = nn.Linear(2 * recipe.width, 3)
+        self.name = nn.Linear(2 * recipe.width, classes + recipe.other_classes)
 
     def forward(self, views: Tensor, number: Tensor) -> Tensor:
         x = super().forward(views, number)
-        return torch.cat([self.locate(x) * x.new_tensor([1, 0.2, 0.2]), self.name(x)], dim=1)
+        names = self.name(x)  # The recipe's other classes all count as the last one, which is then `unknown`.
+        last = names[:, self.classes - 1 :].logsumexp(dim=1, keepdim=True)
+        return torch.cat([self.locate(x) * x.new_tensor([1, 0.2, 0.2]), names[:, : self.classes - 1], last], dim=1)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from seldkit.limits import MAX_CLASSES
 from seldkit.systems.base import Recipe, System
 
 
@@ -25,8 +26,10 @@ class SpotlightRecipe(Recipe):
     residual: bool = Field(default=False, description="add a residual convolution to each of the last three")
     dropout: float = Field(default=0.1, ge=0, lt=1, description="rate in the layers over time")
     mixing: float = Field(default=0.5, ge=0, le=1, description="share of crops with a second, turned one added")
-    timbre: float = Field(default=1, ge=0, le=3, description="strength of changes in pitch, tempo and equalisation")
+    timbre: float = Field(default=1.3, ge=0, le=3, description="strength of changes in pitch, tempo and equalisation")
     rooms: float = Field(default=0.4, ge=0, le=1, description="share of crops given reflections, reverberation, noise")
+
+    other_classes: int = Field(default=0, ge=0, le=MAX_CLASSES)  # of the starting model, kept as kinds of `unknown`
 
     @property
     def needs_validation(self) -> bool:

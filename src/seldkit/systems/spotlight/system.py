@@ -51,7 +51,7 @@ class SpotlightSystem(System):
         self.normaliser.standardises = False
         [self._unknown] = class_indices([UNKNOWN], classes)
         self.thresholds = self._thresholds(_NAMED_THRESHOLDS[0])
-        self.network = LookNetwork(len(classes), recipe.width, recipe.dropout, residual=recipe.residual)
+        self.network = LookNetwork(len(classes), recipe)
         self.register_buffer("confidence_weights", torch.tensor(confidence.UNFITTED))
 
     def targets(self, events: Sequence[Event], frames: int) -> Array:
