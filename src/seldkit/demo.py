@@ -11,17 +11,17 @@ from seldkit.geometry import Array, to_vectors
 RATE_HZ = 24_000
 DURATION_S = 12
 EVENTS = (
-    Event.still("clock", 0.5, 4.0, 60, 0),
+    Event.still("rain", 0.5, 4.0, 60, 0),
     Event.still("chainsaw", 4.5, 8.5, -100, 10),
     Event.still("warble", 9.0, 11.5, 160, -10),
 )
 
 
-def _ticks(times_s: Array, rng: np.random.Generator) -> Array:
-    """Bursts of noise from 1 to 4 kHz, four a second."""
+def _rain(times_s: Array, rng: np.random.Generator) -> Array:
+    """A hiss with some fifty drops a second."""
     hertz = np.fft.rfftfreq(len(times_s), 1 / RATE_HZ)
-    spectrum = np.fft.rfft(rng.standard_normal(len(times_s))) * (hertz > 1000) / (1 + (hertz / 4000) ** 4)
-    return np.asarray(np.fft.irfft(spectrum, len(times_s)) * (np.exp(-40 * (times_s % 0.25)) + 0.003))
+    spectrum = np.fft.rfft(rng.standard_normal(len(times_s))) * (hertz > 200) / (1 + hertz / 4000)
+    return np.asarray(np.fft.irfft(spectrum, len(times_s)) * (1 + 8 * (rng.random(len(times_s)) < 0.002)))
 
 
 def _engine(times_s: Array, rng: np.random.Generator) -> Array:
@@ -45,7 +45,7 @@ def make_recording() -> Array:
     pink = np.maximum(np.fft.rfftfreq(length, 1 / RATE_HZ), 50) ** -0.5
     scene = np.fft.rfft(rng.standard_normal((4, length))) * pink * diffuse * 3
     for event in EVENTS:
-        make_sound = {"clock": _ticks, "chainsaw": _engine, "warble": _warble}[event.label]
+        make_sound = {"rain": _rain, "chainsaw": _engine, "warble": _warble}[event.label]
         sound = make_sound(np.arange(0, event.end - event.start, 1 / RATE_HZ), rng)
         dry = np.pad(sound / sound.std(), (round(event.start * RATE_HZ), 0))
         response = 0.02 * diffuse * rng.standard_normal((4, RATE_HZ // 2)) * np.exp(-np.arange(RATE_HZ // 2) / 1400)

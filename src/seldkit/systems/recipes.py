@@ -18,7 +18,7 @@ _KAPKA: dict[str, Any] = {"epochs": 500, "level": "absolute", "keep": "last"}
 
 _CATALOGUE: list[tuple[Recipe, str]] = [
     (
-        SpotlightRecipe(name="spotlight"),
+        SpotlightRecipe(name="spotlight", residual=True),
         "one small network that looks in one direction at a time; the best here",
     ),
     (AccdoaRecipe(name="seldnet", **_HITACHI), "three convolutions and two GRUs; the DCASE 2021 baseline's network"),
@@ -70,7 +70,7 @@ _CATALOGUE: list[tuple[Recipe, str]] = [
 ]
 RECIPES = {recipe.name: recipe for recipe, _ in _CATALOGUE}
 SUMMARIES = {recipe.name: summary for recipe, summary in _CATALOGUE}
-FIXED_FIELDS = ("name", "system")
+FIXED_FIELDS = ("name", "system", "other_classes")
 
 
 def get_recipe(name: str, settings: Mapping[str, object] | None = None) -> Recipe:

@@ -17,6 +17,7 @@ from seldkit.events import Event
 from seldkit.geometry import Array
 from seldkit.labels.classes import distinct_classes
 from seldkit.systems.base import Example, Recipe, Reference, System
+from seldkit.systems.hardware import on_a_core_each
 from seldkit.training.cache import CachedFeatures, cached_features
 from seldkit.workers import side_by_side
 
@@ -91,10 +92,11 @@ class Recordings:
 
     def prepare(self, system: System, work: Path, validates: bool, bars: Progress) -> Prepared:
         work.mkdir(parents=True, exist_ok=True)
-        examples = [
-            store_example(source, system, work / str(index))
-            for index, source in enumerate(bars.track(self._training, description="Caching features"))
-        ]
+        indices = range(len(self._training))
+        stored = on_a_core_each(
+            lambda n: store_example(self._training[n], system, work / str(n)), indices, system.device
+        )
+        examples = list(bars.track(stored, len(indices), description="Caching features"))
         references = [Reference(source.features(system), source.events) for source in self._validating if validates]
         return Prepared(examples, references, f"{len(examples)} recordings, validating on {len(references)}")
 
