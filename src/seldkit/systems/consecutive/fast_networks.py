@@ -25,7 +25,7 @@ class FastNetwork(SubtaskNetwork):
 
 class _MapEncoder(StepEncoder):
     def __init__(self, maps: int, width: int, dropout: float) -> None:
-        super().__init__(maps * _STEP_FRAMES, width, dropout, residual=True)
+        super().__init__(maps * _STEP_FRAMES, width, dropout)
 
     def steps(self, maps: Tensor) -> Tensor:
         """From (batch, maps, frames, bands) to (batch, steps, 2 * width)."""
@@ -74,7 +74,7 @@ class Locator(FastNetwork):
 
     def __init__(self, beside_known: bool) -> None:
         super().__init__()
-        self.time_share = 1.4 if beside_known else 0.6
+        self.time_share = 2 if beside_known else 1.2
         self.passes = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(6 + 2 * beside_known, 16, 3, padding=1),

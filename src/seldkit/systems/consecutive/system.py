@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from seldkit.events import Event
 from seldkit.features import AmplitudePhase, FeatureSource, LogMelIntensity
 from seldkit.geometry import Array
-from seldkit.systems.augmentation import augment, other_tempo, ripples_db, vary_timbre
+from seldkit.systems.augmentation import augment, other_tempo, ripples_db
 from seldkit.systems.base import Batch, Example, System, Task
 from seldkit.systems.consecutive.algorithm import Predictors, consecutive_ensemble
 from seldkit.systems.consecutive.fast_networks import fast_networks
@@ -94,8 +94,6 @@ class ConsecutiveSystem(System):
             chosen = chosen[chosen < len(frames)]
             features, table = features.index_select(0, torch.as_tensor(chosen, device=self.device)), table[chosen]
             features[..., :4] += ripples_db(1, len(chosen), self.front_end.bands, rng)[0, ..., None].to(self.device)
-            if is_steered:  # A class's few clips are soon memorised, so they are changed twice.
-                features = vary_timbre(features, rng)
         features, rotation = augment(features, self.recipe.augmentation, rng)
         table = np.array(table)
         table["vector"] = rotation.turn_vectors(torch.from_numpy(table["vector"].copy()))
