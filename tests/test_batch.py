@@ -14,7 +14,7 @@ import seldkit
 from seldkit import SeldkitError, demo, detect_files, open_dataset
 
 CLIP = demo.make_recording()[120_000:168_000]  # two seconds of the chainsaw
-FUMA = CLIP[:, [0, 3, 1, 2]] * [0.5**0.5, 1, 1, 1]
+FUMA = demo.make_recording()[12_000:84_000, [0, 3, 1, 2]] * [0.5**0.5, 1, 1, 1]  # three seconds of the rain
 
 
 @pytest.fixture(scope="module")

@@ -115,10 +115,10 @@ def test_the_other_forms_give_the_same_events(tmp_path):
         save_bwf(tmp_path / "c.wav", a_format(SCENE), tracks="FLU FRD BLD BRU"),
     ]
     expected = model.detect(SCENE, RATE)
-    assert [event.label for event in expected] == ["clock", "chainsaw"]
+    assert [event.label for event in expected] == ["rain", "chainsaw"]
     for path in forms:
         events = model.detect(path)
-        assert {event.label for event in events} == {"clock", "chainsaw"}
+        assert {event.label for event in events} == {"rain", "chainsaw"}
         for ours in expected:
             theirs = [event for event in events if event.label == ours.label]
             assert (theirs[0].start, theirs[-1].end) == pytest.approx((ours.start, ours.end), abs=0.31)
