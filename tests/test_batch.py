@@ -14,7 +14,8 @@ import seldkit
 from seldkit import SeldkitError, demo, detect_files, open_dataset
 
 CLIP = demo.make_recording()[120_000:168_000]  # two seconds of the chainsaw
-FUMA = demo.make_recording()[12_000:84_000, [0, 3, 1, 2]] * [0.5**0.5, 1, 1, 1]  # three seconds of the rain
+RAIN = demo.make_recording()[24_000:72_000]  # In two seconds, a broad spectrum shows its format more surely.
+FUMA, FUMA_CLIP = (audio[:, [0, 3, 1, 2]] * [0.5**0.5, 1, 1, 1] for audio in (RAIN, CLIP))
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +128,7 @@ def test_a_recorder_s_card_gives_one_result_a_take(model, tmp_path):
 
 
 def test_the_command_s_input_options_clock_and_bearing(cli, tmp_path):
-    stored = np.c_[CLIP[:, :2], FUMA * [1, 1, -1, -1]]
+    stored = np.c_[CLIP[:, :2], FUMA_CLIP * [1, 1, -1, -1]]
     halves = [
         save_bwf(tmp_path / name, half) for name, half in zip(("z.wav", "a.wav"), np.split(stored, 2), strict=True)
     ]

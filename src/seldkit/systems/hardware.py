@@ -1,6 +1,6 @@
 """Choosing a device and a number format, and using the cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import cache
 from typing import Literal, TypeVar
 
@@ -35,7 +35,7 @@ def has_fast_bfloat16(device_type: str) -> bool:
     return bool((flags.get("avx512_bf16") or flags.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def on_a_core_each(work: Callable[[_Job], _Result], jobs: Sequence[_Job], device: torch.device) -> Iterator[_Result]:
+def on_a_core_each(work: Callable[[_Job], _Result], jobs: Sequence[_Job], device: torch.device) -> Generator[_Result]:
     """Where tensors are small, cores gain much more from a job each than from sharing every operation."""
     threads = torch.get_num_threads()
     if device.type != "cpu" or min(threads, len(jobs)) < 2:

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain
 
@@ -31,7 +32,7 @@ from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import unit
 from seldkit.systems.step_encoder import REACH_STEPS
 
-_BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS, _SHORT_AT_ONCE = 650, 200, 6
+_BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS, _SHORT_IN_A_JOB = 650, 200, 6
 CONTEXT_STEPS = LEVEL_REACH_STEPS + REACH_STEPS
 _ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 600
 _MISAIM = 0.06  # radians, at random, in training
@@ -109,9 +110,9 @@ class SpotlightSystem(System):
     def candidates(self, features: FeatureSource) -> Iterator[Candidate]:
         tracks, steps = Tracks(), -(-len(features) // STEP_FRAMES)
         blocks = _blocks(steps)
-        found = on_a_core_each(partial(self.sightings, features), blocks, self.device)
-        for block, sightings in zip(blocks, found, strict=True):
-            yield from tracks.add(sightings, block.stop if block.stop < steps else math.inf)
+        with closing(on_a_core_each(partial(self.sightings, features), blocks, self.device)) as found:
+            for block, sightings in zip(blocks, found, strict=True):
+                yield from tracks.add(sightings, block.stop if block.stop < steps else math.inf)
 
     def events(self, candidates: Iterable[Candidate], thresholds: Array | None = None) -> list[Event]:
         """Those that are confident enough. With the class `unknown`, so is a sure source whose name is unsure."""
@@ -134,7 +135,7 @@ class SpotlightSystem(System):
             found = self._look([_read(features, 0, len(features)) for features in group])
             return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
 
-        groups = [recordings[first : first + _SHORT_AT_ONCE] for first in range(0, len(recordings), _SHORT_AT_ONCE)]
+        groups = [recordings[first : first + _SHORT_IN_A_JOB] for first in range(0, len(recordings), _SHORT_IN_A_JOB)]
         return list(chain.from_iterable(on_a_core_each(together, groups, self.device)))
 
     def tune(self, validation: Sequence[Reference]) -> list[list[Event]]:
