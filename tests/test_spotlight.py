@@ -20,7 +20,7 @@ from seldkit.systems.spotlight.looks import VIEW_CHANNELS
 from seldkit.systems.spotlight.network import LookNetwork
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import smooth_paths
-from seldkit.training.inheritance import inherit, with_other_classes
+from seldkit.training.inheritance import inherit
 from seldkit.training.muon import Muon
 
 RATE = 24_000
@@ -226,14 +226,14 @@ def test_training_from_clips(tmp_path, cli, few_scenes):
 
 def test_the_starting_models_other_classes_become_unknown(starter):
     classes = ("Clock", "bell", "unknown")
-    recipe = with_other_classes(starter.recipe, classes, starter)
+    recipe = starter.recipe.starting_from(starter.recipe, starter.classes, classes)
     system = recipe.build(classes).eval()
-    inherit(system, starter.system, "starter", recipe.other_classes)
+    inherit(system, starter.system, "starter")
     views, number = torch.randn(30, 64, VIEW_CHANNELS), torch.zeros(30)
     theirs, own = (each.network(views, number)[:, 3:].exp() for each in (starter.system, system))
     clock = theirs[:, starter.classes.index("clock")]
     torch.testing.assert_close(own[:, [0, 2]], torch.stack([clock, theirs.sum(dim=1) - clock], dim=1))
-    assert with_other_classes(recipe, classes[:2], starter).other_classes == 0
+    assert starter.recipe.starting_from(starter.recipe, starter.classes, classes[:2]).other_classes == 0
 
 
 def test_reflections_come_from_elsewhere_and_leave_a_possible_field():

@@ -9,8 +9,9 @@ from seldkit.datasets import layouts
 from seldkit.errors import SeldkitError, describe
 from seldkit.events import Event, Point
 from seldkit.files import read_text
-from seldkit.labels import get_edition, read_classes, read_events
-from seldkit.labels.reading import DEFAULT_EDITION, has_class_numbers
+from seldkit.labels import get_edition, read_classes
+from seldkit.labels.reading import DEFAULT_EDITION, has_class_numbers, table_events
+from seldkit.labels.table import read_table
 from seldkit.limits import MAX_HOURS
 
 
@@ -38,16 +39,16 @@ def read_event_file(path: Path, edition: int | None = None, listing: Path | None
     """JSON lines, an event table or a DCASE file. Class numbers are named by `find_classes`, or else by `edition`."""
     if path.suffix.lower() in (".jsonl", ".json"):
         return _read_json_lines(path)
-    year = edition or DEFAULT_EDITION
-    if not has_class_numbers(path, get_edition(year)):
-        return read_events(path, year)
+    rules, table = get_edition(edition or DEFAULT_EDITION), read_table(path)
+    if not has_class_numbers(table, rules):
+        return table_events(table, rules, None)
     classes = find_classes(path, listing)
     if classes is None and edition is None:
         raise SeldkitError(
             f"{path}: has class numbers. List their names, one a line, in a file given as --classes, "
             "or pass --edition YEAR for that year's official classes."
         )
-    return read_events(path, year, classes=classes)
+    return table_events(table, rules, classes)
 
 
 def find_classes(path: Path, listing: Path | None = None) -> tuple[str, ...] | None:

@@ -27,13 +27,15 @@ def read_events(
     path: PathLike, edition: int = DEFAULT_EDITION, *, classes: Sequence[str] | None = None, role: Role = "reference"
 ) -> list[Event]:
     """The events of an event table, or of a DCASE file of that edition. `classes` default to the edition's."""
-    rules = get_edition(edition)
-    labels = read_labels(Path(path), rules, role, classes, strict=True)
+    return table_events(read_table(Path(path)), get_edition(edition), classes, role)
+
+
+def table_events(table: Table, rules: Edition, classes: Sequence[str] | None, role: Role = "reference") -> list[Event]:
+    labels = _table_labels(table, rules, role, classes, strict=True)
     return to_events(labels, classes or rules.classes, rules.frames_per_s) if isinstance(labels, Rows) else list(labels)
 
 
-def has_class_numbers(path: Path, edition: Edition) -> bool:
-    table = read_table(path)
+def has_class_numbers(table: Table, edition: Edition) -> bool:
     return bool(table.lines) and "frame" in find_columns(table, edition, "reference")
 
 
@@ -44,7 +46,10 @@ def read_labels(
 
     Names must be among `classes` where those are given. With `strict`, so must class numbers.
     """
-    table = read_table(path)
+    return _table_labels(read_table(path), edition, role, classes, strict)
+
+
+def _table_labels(table: Table, edition: Edition, role: Role, classes: Sequence[str] | None, strict: bool) -> Labels:
     if not table.lines:
         return []
     columns = find_columns(table, edition, role)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -47,6 +47,10 @@ class Recipe(BaseModel, ABC):
     def needs_validation(self) -> bool:
         """Whether some recordings must be held out where the data has no `val` split."""
         return self.keep == "best"
+
+    def starting_from(self, parent: "Recipe", parent_classes: Sequence[str], classes: Sequence[str]) -> Self:
+        """The settings for learning `classes` from another model's weights."""
+        return self
 
     @abstractmethod
     def build(self, classes: Sequence[str]) -> "System":
@@ -111,6 +115,7 @@ class Deployment(NamedTuple):
 class System(nn.Module, ABC):
     edition: int  # whose metrics judge it on validation data
     class_layers: tuple[str, ...]  # prefixes of the weights that belong to particular classes
+    other_classes = 0  # rows of those weights, after its own classes, that hold a starting model's
 
     def __init__(self, recipe: Recipe, classes: Sequence[str], front_end: FrontEnd) -> None:
         super().__init__()

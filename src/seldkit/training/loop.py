@@ -54,7 +54,8 @@ class Learner:
         self.accelerator.backward(loss)
         if self.recipe.max_gradient_norm:
             self.accelerator.clip_grad_norm_(self.network.parameters(), self.recipe.max_gradient_norm)
-        self.optimiser.step()
+        with self.system.autocast():
+            self.optimiser.step()
         return loss.item()
 
 

@@ -1,14 +1,12 @@
 """Muon (Jordan et al. 2024): momentum whose matrices are made orthogonal. It learns more from each step than Adam.
 
-PyTorch's own takes no convolutions and always computes in bfloat16, which many CPUs only emulate.
+PyTorch's own takes no convolutions and always computes in bfloat16, which many CPUs only emulate. This heeds autocast.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
-
-from seldkit.systems.hardware import has_fast_bfloat16
 
 _MOMENTUM = 0.9
 _LEAST_ROWS = 32  # Narrower weights, such as an output layer's, are left to AdamW.
@@ -39,7 +37,6 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonal(matrix.T).T.contiguous()
     x: Tensor = matrix / (matrix.norm() + 1e-12)
-    x = x.bfloat16() if has_fast_bfloat16(x.device.type) else x
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

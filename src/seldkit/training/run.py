@@ -26,7 +26,7 @@ from seldkit.systems.recipes import get_recipe
 from seldkit.systems.spotlight import SpotlightRecipe
 from seldkit.training.checkpoint import Checkpoint, RunState
 from seldkit.training.fresh_scenes import FreshScenes
-from seldkit.training.inheritance import inherit, with_other_classes
+from seldkit.training.inheritance import inherit
 from seldkit.training.loop import Budget, Loop
 from seldkit.training.material import Material, Recordings, fit_statistics
 from seldkit.training.team import Team
@@ -78,12 +78,13 @@ def train(
             if clips
             else _recordings(data or (), chosen, input_format, bars)
         )
-        chosen = with_other_classes(chosen, material.classes, parent)
+        if parent:
+            chosen = chosen.starting_from(parent.recipe, parent.classes, material.classes)
         torch.manual_seed(seed)
         system = chosen.model_copy(update={"batch_size": chosen.batch_size // team.size}).build(material.classes)
         system.precision = precision
         if parent:
-            inherit(system, parent.system, str(start_from), getattr(chosen, "other_classes", 0))
+            inherit(system, parent.system, str(start_from))
         identity = chosen.model_dump(mode="json") | {"seconds": budget.seconds, "epochs": budget.epochs, "seed": seed}
         identity |= {"data": material.digest, "classes": list(material.classes), "from": str(start_from)}
         state = _continued_state(checkpoint, identity, overwrite)

@@ -1,10 +1,12 @@
 """Settings of Spotlight."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
+from seldkit.events import UNKNOWN
+from seldkit.labels.classes import class_indices
 from seldkit.limits import MAX_CLASSES
 from seldkit.systems.base import Recipe, System
 
@@ -34,6 +36,13 @@ class SpotlightRecipe(Recipe):
     @property
     def needs_validation(self) -> bool:
         return self.splits == "fold"  # for its confidence and its threshold
+
+    def starting_from(self, parent: Recipe, parent_classes: Sequence[str], classes: Sequence[str]) -> Self:
+        """With `unknown`, it remembers the parent's other classes, so as not to take them for its own."""
+        if not isinstance(parent, SpotlightRecipe) or classes[-1] != UNKNOWN:
+            return self
+        count = class_indices(parent_classes, classes).count(-1) + parent.other_classes
+        return self.model_copy(update={"other_classes": min(count, MAX_CLASSES)})
 
     def build(self, classes: Sequence[str]) -> System:
         from seldkit.systems.spotlight.system import SpotlightSystem  # It imports this module.

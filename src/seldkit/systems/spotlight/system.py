@@ -48,7 +48,7 @@ class SpotlightSystem(System):
 
     def __init__(self, recipe: SpotlightRecipe, classes: Sequence[str]) -> None:
         super().__init__(recipe, classes, MelCovariance())
-        self.recipe = recipe
+        self.recipe, self.other_classes = recipe, recipe.other_classes
         self.normaliser.standardises = False
         [self._unknown] = class_indices([UNKNOWN], classes)
         self.thresholds = self._thresholds(_NAMED_THRESHOLDS[0])

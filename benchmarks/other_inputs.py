@@ -1,0 +1,98 @@
+"""Time the starter beside a yardstick script on short files and at 96 kHz, turn about in one run.
+
+The yardstick's `features` and `Network` get the same files. It cannot resample, so at 96 kHz it gets the file at
+24 kHz, and is charged what `librosa.load` needs more for the larger one.
+"""
+
+import argparse
+import json
+import runpy
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import librosa
+import soundfile
+import soxr
+import torch
+from timing import hardware, median_seconds
+
+import seldkit
+
+_RATE_HZ, _HIGH_RATE_HZ, _SHORT_S = 24_000, 96_000, 5
+CASES = {"plain": "a minute at 24 kHz", "high": "a minute at 96 kHz and 24 bit", "short": "files of 5 s"}
+
+
+def write_cases(data: Path, folder: Path) -> int:
+    """A folder for each case, with the same minutes in it. Gives their number."""
+    items = seldkit.open_dataset(data).split("test")[::8]
+    for case in CASES:
+        (folder / case).mkdir()
+    for number, item in enumerate(items):
+        audio, _ = soundfile.read(item.audio, dtype="float32")
+        soundfile.write(folder / f"plain/take{number}.wav", audio, _RATE_HZ)
+        high = soxr.resample(audio, _RATE_HZ, _HIGH_RATE_HZ)
+        soundfile.write(folder / f"high/take{number}.wav", high, _HIGH_RATE_HZ, "PCM_24")
+        for index, piece in enumerate(audio.reshape(-1, _SHORT_S * _RATE_HZ, 4)):
+            soundfile.write(folder / f"short/take{number}-piece{index}.wav", piece, _RATE_HZ)
+    return len(items)
+
+
+@torch.no_grad()
+def yardstick_seconds(script: Path, folder: Path) -> dict[str, float]:
+    yardstick = runpy.run_path(str(script))
+    network = yardstick["Network"]().eval()
+
+    def detect(case: str, windows: int) -> float:
+        batch, paths = torch.randn(windows, 7, 250, 64), list((folder / case).iterdir())
+        # Apart, as the yardstick times them: NumPy's threads would slow PyTorch's.
+        features_s = median_seconds(lambda: [yardstick["features"](str(path)).shape for path in paths], 3)
+        return features_s + median_seconds(lambda: [network(batch) for _ in paths], 3)
+
+    def load(case: str) -> float:
+        paths = list((folder / case).iterdir())
+        return median_seconds(lambda: [librosa.load(path, sr=_RATE_HZ, mono=False)[1] for path in paths], 3)
+
+    plain_s = detect("plain", 60 // _SHORT_S)
+    return {"plain": plain_s, "high": plain_s + load("high") - load("plain"), "short": detect("short", 1)}
+
+
+def product_seconds(folder: Path) -> dict[str, float]:
+    """Unlike the yardstick's, these include checking each file and making its events."""
+    model = seldkit.load(device="cpu")
+
+    def detect(case: str) -> float:
+        return median_seconds(lambda: seldkit.detect_files(model, folder / case, progress=False), 3)
+
+    return {case: detect(case) for case in CASES}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a labelled folder of one-minute recordings at 24 kHz")
+    parser.add_argument("--yardstick", type=Path, required=True)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--side", choices=["yardstick", "seldkit"], help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.side:
+        is_ours = args.side == "seldkit"
+        print(json.dumps(product_seconds(args.data) if is_ours else yardstick_seconds(args.yardstick, args.data)))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        minutes = write_cases(args.data, Path(folder))
+        command = [sys.executable, __file__, folder, "--yardstick", args.yardstick, "--side"]
+        rounds = [
+            [json.loads(subprocess.check_output([*command, side])) for side in ("yardstick", "seldkit")]
+            for _ in range(args.rounds)
+        ]
+    print(hardware())
+    print("| Seconds a minute of audio | Yardstick | seldkit | Times as fast |\n|---|---|---|---|")
+    for case, name in CASES.items():
+        theirs, ours = (statistics.median(sides[side][case] for sides in rounds) / minutes for side in (0, 1))
+        print(f"| {name} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
