@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
@@ -33,7 +33,7 @@ from seldkit.terminal import printable
 if TYPE_CHECKING:
     from seldkit.model import Model
 
-_SHORT_S, _SHORT_AT_ONCE = 12, 24
+_SHORT_S, _SHORT_AT_ONCE = 12, 8
 _WORTH_A_BAR_S = 120
 
 
@@ -151,7 +151,10 @@ class _Opened(NamedTuple):
     origin: str
 
 
-def _open(job: Job, folder: _Results | None, options: InputOptions) -> _Opened | Outcome:
+_Entry = _Opened | Outcome
+
+
+def _open(job: Job, folder: _Results | None, options: InputOptions) -> _Entry:
     try:
         # The origin is taken before detection, in case the file is still being recorded.
         return _Opened(job, open_audio(job.paths, None, job.fallback, **options), folder.origin(job) if folder else "")
@@ -159,20 +162,32 @@ def _open(job: Job, folder: _Results | None, options: InputOptions) -> _Opened |
         return _failure(job, error)
 
 
-def _detections(
-    model: "Model", entries: Iterable[_Opened | Outcome], bars: Progress
-) -> Iterator[tuple[_Opened | Outcome, list[Event]]]:
-    """Each entry in turn with its events. Short recordings that follow one another go through the network together."""
+def _detections(model: "Model", entries: Iterable[_Entry], bars: Progress) -> Iterator[tuple[_Entry, list[Event]]]:
+    """Each entry in turn with its events. Short recordings go in groups, while this thread opens and writes others."""
+    from seldkit.systems.hardware import on_a_core_each  # It imports PyTorch.
+
     for is_short, run in groupby(entries, lambda e: isinstance(e, _Opened) and e.recording.duration_s <= _SHORT_S):
-        while group := list(islice(run, _SHORT_AT_ONCE if is_short else 1)):
-            found = None
-            with suppress(SeldkitError, OSError):  # One by one, they will show which is at fault.
-                if len(group) > 1:
-                    found = model.detect_short([entry.recording for entry in group if isinstance(entry, _Opened)])
-            yield from zip(group, found, strict=True) if found else (_alone(model, entry, bars) for entry in group)
+        if is_short:
+            for found in on_a_core_each(partial(_together, model, bars), _groups(run), model.system.device):
+                yield from found
+        else:
+            yield from (_alone(model, entry, bars) for entry in run)
 
 
-def _alone(model: "Model", entry: _Opened | Outcome, bars: Progress) -> tuple[_Opened | Outcome, list[Event]]:
+def _groups(entries: Iterator[_Entry]) -> Iterator[list[_Entry]]:
+    while group := list(islice(entries, _SHORT_AT_ONCE)):
+        yield group
+
+
+def _together(model: "Model", bars: Progress, group: list[_Entry]) -> list[tuple[_Entry, list[Event]]]:
+    try:
+        found = model.detect_short([entry.recording for entry in group if isinstance(entry, _Opened)])
+    except (SeldkitError, OSError):  # One by one, they will show which is at fault.
+        return [_alone(model, entry, bars) for entry in group]
+    return list(zip(group, found, strict=True))
+
+
+def _alone(model: "Model", entry: _Entry, bars: Progress) -> tuple[_Entry, list[Event]]:
     if isinstance(entry, Outcome):
         return entry, []
     try:

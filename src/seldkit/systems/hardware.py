@@ -1,7 +1,8 @@
 """Choosing a device and a number format, and using the cores."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable
 from functools import cache
+from itertools import chain, islice
 from typing import Literal, TypeVar
 
 import torch
@@ -35,10 +36,12 @@ def has_fast_bfloat16(device_type: str) -> bool:
     return bool((flags.get("avx512_bf16") or flags.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def on_a_core_each(work: Callable[[_Job], _Result], jobs: Sequence[_Job], device: torch.device) -> Generator[_Result]:
+def on_a_core_each(work: Callable[[_Job], _Result], jobs: Iterable[_Job], device: torch.device) -> Generator[_Result]:
     """Where tensors are small, cores gain much more from a job each than from sharing every operation."""
-    threads = torch.get_num_threads()
-    if device.type != "cpu" or min(threads, len(jobs)) < 2:
+    threads, later = torch.get_num_threads(), iter(jobs)
+    first_two = list(islice(later, 2))
+    jobs = chain(first_two, later)
+    if device.type != "cpu" or min(threads, len(first_two)) < 2:
         yield from map(work, jobs)
         return
     torch.set_num_threads(1)
