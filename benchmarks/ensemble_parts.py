@@ -8,6 +8,7 @@ import numpy as np
 import seldkit
 from seldkit.features import RecordingFeatures
 from seldkit.geometry import degrees_between, to_angles
+from seldkit.systems.consecutive.counts import valid_counts
 from seldkit.systems.consecutive.parts import training_spans
 
 
@@ -17,7 +18,7 @@ def report(model: seldkit.Model, data: str, split: str) -> str:
     for item in dataset.require_split(split):
         features = RecordingFeatures(system.front_end, dataset.recording(item))
         targets, predict = system.targets(dataset.events(item), len(features)), system.predictors(features)
-        by_frame["count right"] += list(predict.noas().round().clip(0, 2) == targets["count"])
+        by_frame["count right"] += list(valid_counts(predict.noas(), model.recipe.min_run_frames) == targets["count"])
         for start, stop, _ in training_spans("class", targets):
             chunk, (count, _, labels, vectors) = range(start, stop), targets[start]
             votes = predict.classes(chunk, vectors[count - 1]).mean(axis=0)

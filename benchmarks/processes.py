@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 import seldkit
@@ -19,9 +20,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--epochs", default="1")
-    parser.add_argument("--seeds", type=int, default=4, help="for one process")
+    parser.add_argument("--seeds", type=int, default=6, help="for one process; the launchers take turns with the same")
     args = parser.parse_args()
-    runs = [("one process", seed) for seed in range(args.seeds)] + [("torchrun", 0), ("accelerate launch", 1)]
+    seeds = range(args.seeds)
+    runs = [("one process", seed) for seed in seeds] + list(zip(cycle(["torchrun", "accelerate launch"]), seeds))
     print("| Launcher | Seed | F | SELD |\n|---|---|---|---|")
     for launcher, seed in runs:
         with tempfile.TemporaryDirectory() as folder:

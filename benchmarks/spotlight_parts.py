@@ -4,13 +4,11 @@ import argparse
 from unittest import mock
 
 import numpy as np
-import torch
 from timing import hardware
 
 import seldkit
 from seldkit.systems.spotlight import confidence, decoding
 from seldkit.systems.spotlight import system as spotlight
-from seldkit.systems.spotlight.network import Answer
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.training.material import check_source
 
@@ -25,10 +23,6 @@ def step_by_step(self, features):
     ]
 
 
-def without_offset(output):
-    return Answer(output[:, 0], torch.zeros_like(output[:, 1:3]), output[:, 3:])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
@@ -41,7 +35,6 @@ def main() -> None:
     variants = {
         "all parts": mock.patch.dict({}),
         "no tracks: each step decides alone": mock.patch.object(type(system), "detect", step_by_step),
-        "no correction of a look's aim": mock.patch.object(Answer, "of", without_offset),
         "no merging of looks at one source": mock.patch.object(
             Sightings, "distinct", lambda found: found.take(np.lexsort((-found.presence, found.step)))
         ),

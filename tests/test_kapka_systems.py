@@ -8,6 +8,8 @@ from seldkit import Event
 from seldkit.audio import Recording
 from seldkit.features import RecordingFeatures
 from seldkit.geometry import to_vectors
+from seldkit.systems.consecutive.counts import valid_counts
+from seldkit.systems.consecutive.fast_networks import Counter
 from seldkit.systems.consecutive.parts import event_spans, event_targets, frame_targets, subtask_targets, training_spans
 from seldkit.systems.recipes import get_recipe
 from seldkit.systems.windows import WindowReader
@@ -57,6 +59,9 @@ def test_each_network_trains_on_its_own_parts():
         "doa2": [(30, 50, 0), (30, 50, 1)],
         "class": [(10, 30, 0), (30, 50, 0), (50, 70, 0), (70, 80, 0)],
     }
+    count, onset = subtask_targets("noas", targets, 0, 2).T
+    assert count[[5, 20, 40, 69, 70]].tolist() == [0, 1, 2, 1, 1]
+    assert onset.nonzero().flatten().tolist() == [10, 30, 70]
     front, left = to_vectors([0, 90], [0, 0])
     for slot, sought_and_known in enumerate([[*front, *left], [*left, *front]]):
         assert subtask_targets("doa2", targets[30:50], slot, 2)[0].tolist() == pytest.approx(sought_and_known)
@@ -73,6 +78,14 @@ def test_the_steered_classifier_trains_on_whole_events_through_their_duos():
     second = event_targets(targets, 2, len(CLASSES))
     assert second[:, :2].tolist() == [[0, 30 <= frame < 95] for frame in range(100)]
     torch.testing.assert_close(second[:, 2:], torch.tensor([0.0, 1, 0]).expand(100, 3))
+
+
+@pytest.mark.parametrize(("sources", "onset", "rises"), [(1, -9, 0), (1, 9, 1), (2, -9, 0), (2, 9, 1)])
+def test_an_onset_makes_the_count_rise_although_another_event_ends_there(sources, onset, rises):
+    logits = torch.tensor([9.0, 9 if sources == 2 else -9, -9]).repeat(1, 100, 1)
+    logits[0, 48:53, 2] = onset
+    counts = valid_counts(Counter(0).answer(logits)[0, :, 0].numpy(), 5)
+    assert (np.diff(counts[25:75]) > 0).sum() == rises
 
 
 def test_the_two_branch_loss_ignores_the_angles_of_silent_classes():
@@ -108,7 +121,7 @@ def test_windows_answer_for_every_frame_once(span, margin):
 
 def test_the_fast_ensemble_learns_a_small_set(data_2019, tmp_path):
     settings = {"batch_size": 4, "validations": 1, "augmentation": "rotation", "dropout": 0, "learning_rate": 0.01}
-    seldkit.train("conseq-fast", data_2019, tmp_path, epochs=30, settings=settings, progress=False)
+    seldkit.train("conseq-fast", data_2019, tmp_path, epochs=45, settings=settings, progress=False)
     model = seldkit.load(tmp_path)
     overall = seldkit.evaluate(model, data_2019, progress=False).overall
     assert overall["f_score"] > 0.9

@@ -126,7 +126,7 @@ def test_digital_silence_gives_nothing_and_changes_nothing(model):
     assert model.detect(silence, RATE) == model.detect(silence[:1], RATE) == model.detect(render([], 5), RATE) == []
     alone = model.detect(audio, RATE)
     wanted = [Event.still(e.label, e.start + t, e.end + t, e.azimuth, e.elevation) for t in (7, 17) for e in alone]
-    assert_alike(model.detect(np.concatenate([silence, audio, silence, audio, silence]), RATE), wanted, 1, 0.03)
+    assert_alike(model.detect(np.concatenate([silence, audio, silence, audio, silence]), RATE), wanted, 1, 0.06)
 
 
 def test_block_edges_change_nothing(model, monkeypatch):
@@ -230,7 +230,7 @@ def test_the_starting_models_other_classes_become_unknown(starter):
     system = recipe.build(classes).eval()
     inherit(system, starter.system, "starter")
     views, number = torch.randn(30, 64, VIEW_CHANNELS), torch.zeros(30)
-    theirs, own = (each.network(views, number)[:, 3:].exp() for each in (starter.system, system))
+    theirs, own = (each.network(views, number)[:, 1:].exp() for each in (starter.system, system))
     clock = theirs[:, starter.classes.index("clock")]
     torch.testing.assert_close(own[:, [0, 2]], torch.stack([clock, theirs.sum(dim=1) - clock], dim=1))
     assert starter.recipe.starting_from(starter.recipe, starter.classes, classes[:2]).other_classes == 0

@@ -17,10 +17,7 @@ _RESIDUAL: dict[str, Any] = _HITACHI | {"residual": True, "coarse_share": 0.9}
 _KAPKA: dict[str, Any] = {"epochs": 500, "level": "absolute", "keep": "last"}
 
 _CATALOGUE: list[tuple[Recipe, str]] = [
-    (
-        SpotlightRecipe(name="spotlight", residual=True),
-        "one small network that looks in one direction at a time; the best here",
-    ),
+    (SpotlightRecipe(name="spotlight"), "one small network that looks in one direction at a time; the best here"),
     (AccdoaRecipe(name="seldnet", **_HITACHI), "three convolutions and two GRUs; the DCASE 2021 baseline's network"),
     (AccdoaRecipe(name="residual-gru", **_RESIDUAL), "SELDnet with residual blocks"),
     (

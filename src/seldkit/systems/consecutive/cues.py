@@ -3,6 +3,7 @@
 A network that reads them need not learn each direction apart. Maps are (batch, frames, bands).
 """
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,7 @@ from seldkit.features import LogMelIntensity
 from seldkit.features.front_end import to_power
 
 _BIN_HZ = LogMelIntensity.rate_hz / LogMelIntensity.fft_size  # Undoes the mel filters' scaling to equal areas.
+_FLOOR_FRAMES, _FLOOR_REACH = 5, 15  # The floor is the lowest mean of the first, within the second of such means.
 
 
 class Cues(NamedTuple):
@@ -37,9 +39,21 @@ class Cues(NamedTuple):
         """One vector for each frame."""
         return (weights[:, :, None] * self.intensity).sum(dim=3)
 
+    def rise(self) -> Tensor:
+        """Of the level, since the frame before."""
+        return self.level.diff(dim=1, prepend=self.level[:, :1])
+
+    def over_floor(self) -> Tensor:
+        """The level above its band's lowest in the seconds around."""
+        steps = functional.avg_pool2d(self.level, (_FLOOR_FRAMES, 1), ceil_mode=True)
+        floor = -functional.max_pool2d(-steps, (2 * _FLOOR_REACH + 1, 1), 1, (_FLOOR_REACH, 0))
+        return self.level - floor.repeat_interleave(_FLOOR_FRAMES, dim=1)[:, : self.level.shape[1]]
+
     def dominant(self) -> Tensor:
-        """For each frame, a vector towards its loud and direct sound."""
-        return self.weighted_sum(self.directness.square() * (self.level * 0.7).exp())
+        """For each frame, a vector towards the direct sound that has just risen, and so is ahead of its reflections."""
+        share = 2 * (math.log(10) * self.rise()).sigmoid()
+        bands = torch.linspace(0.4, 1, share.shape[2], device=share.device)  # High ones average more bins.
+        return self.weighted_sum((self.directness.square() * share).square() * bands)
 
 
 def unit(vectors: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from seldkit.systems.hardware import full_precision
 from seldkit.systems.step_encoder import StepEncoder
 
 _WARM_UP = 0.03
-_STEP_FRAMES = 4
+_STEP_FRAMES, _ONSET_FRAMES = 4, 5
 _MISAIM = 0.1  # radians, at random, in training
 _LABEL_SMOOTHING = 0.1
 
@@ -38,14 +38,14 @@ class _MapEncoder(StepEncoder):
 
 
 class Counter(FastNetwork):
-    """Logits for "at least one source" and "two", from whether bins agree with the directions heard around them."""
+    """Logits for "at least one source", "two" and "one begins", from whether bins agree with the directions nearby."""
 
     frames, margin, time_share = 256, 48, 9
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
-        self.encoder = _MapEncoder(8, 48, dropout)
-        self.output = nn.Linear(96, 2 * _STEP_FRAMES)
+        self.encoder = _MapEncoder(10, 48, dropout)
+        self.output = nn.Linear(96, 3 * _STEP_FRAMES)
 
     def forward(self, features: Tensor) -> Tensor:
         with full_precision(features.device):
@@ -53,15 +53,22 @@ class Counter(FastNetwork):
             dominant = cues.dominant()
             heard = [unit(moving_sum(dominant, *reach)) for reach in ((1, 1), (8, 0), (0, 8), (30, 0), (0, 30))]
             # How much of each bin's intensity comes from elsewhere.
-            strays = [cues.directness - cues.along(direction) for direction in heard]
-            maps = as_maps(cues.level / 2, cues.directness * 2, cues.gradient_level, *(4 * stray for stray in strays))
-        return self.output.forward(self.encoder.steps(maps)).reshape(len(maps), -1, 2)[:, : features.shape[2]]
+            strays = [4 * (cues.directness - cues.along(direction)) for direction in heard]
+            changes = cues.rise(), (cues.over_floor() - 1) / 2
+            maps = as_maps(cues.level / 2, cues.directness * 2, cues.gradient_level, *strays, *changes)
+        return self.output.forward(self.encoder.steps(maps)).reshape(len(maps), -1, 3)[:, : features.shape[2]]
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
-        return functional.binary_cross_entropy_with_logits(output, torch.cat([target >= 1, target >= 2], -1).float())
+        count, onset = target.unbind(dim=-1)
+        near_onset = functional.max_pool1d(onset, _ONSET_FRAMES, 1, _ONSET_FRAMES // 2)
+        wanted = torch.stack([count >= 1, count >= 2, near_onset], dim=-1)
+        return functional.binary_cross_entropy_with_logits(output, wanted, output.new_tensor([1, 1, 1.5]))
 
     def answer(self, output: Tensor) -> Tensor:
-        return output.sigmoid().sum(dim=-1, keepdim=True)
+        """Lowered before an onset and raised after it, or an event that begins as another ends would be lost in it."""
+        sounding, onset = output.sigmoid().split([2, 1], dim=-1)
+        edge = moving_sum(onset, _ONSET_FRAMES, 0) - moving_sum(onset, 0, _ONSET_FRAMES)
+        return torch.sum(sounding, dim=-1, keepdim=True) + edge / _ONSET_FRAMES
 
 
 class Locator(FastNetwork):

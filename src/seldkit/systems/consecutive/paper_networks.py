@@ -39,7 +39,7 @@ class Crnn(SubtaskNetwork):
             return self.output.forward(self.dense(hidden))
 
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
-        return nn.functional.mse_loss(output, target)
+        return nn.functional.mse_loss(output, target[..., : output.shape[-1]])  # `noas` is not taught the onsets.
 
     def schedule(self, progress: float) -> float:
         return 0.95 ** int(progress * _DECAYS + 1e-9) if self.decays else 1.0

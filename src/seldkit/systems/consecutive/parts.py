@@ -61,9 +61,11 @@ def event_targets(targets: Array, number: int, classes: int) -> Tensor:
 
 
 def subtask_targets(subtask: Subtask, targets: Array, slot: int, classes: int) -> Tensor:
-    """(frames, values). For `doa2`, the vector to find and then the known one."""
+    """(frames, values). For `noas`, the count and a 1 at onsets; for `doa2`, the vector to find and the known one."""
     if subtask == "noas":
-        values = np.minimum(targets["count"], MAX_SOURCES)[:, None]
+        now, before = targets["event"][1:], targets["event"][:-1]
+        begins = ((now > 0) & (now[:, :, None] != before[:, None]).all(axis=2)).any(axis=1)
+        values = np.column_stack([np.minimum(targets["count"], MAX_SOURCES), np.append(False, begins)])
     elif subtask == "class":
         values = (targets["label"][:, : targets["count"][0], None] == np.arange(classes)).any(axis=1)
     else:

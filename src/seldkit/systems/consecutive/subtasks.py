@@ -12,7 +12,7 @@ SUBTASKS: tuple[Subtask, ...] = ("noas", "doa1", "doa2", "class")
 class SubtaskNetwork(nn.Module, ABC):
     """Takes features (batch, channels, frames, bands), and for `doa2` or if steered, vectors (batch, frames, 3).
 
-    Targets are (batch, frames, values): the count, a unit vector, or a 1 for each active class.
+    Targets are (batch, frames, values): the count and the onsets, a unit vector, or a 1 for each active class.
     """
 
     frames: int  # length of a training example, and the most that it is given at once
@@ -29,7 +29,7 @@ class SubtaskNetwork(nn.Module, ABC):
     def schedule(self, progress: float) -> float: ...
 
     def answer(self, output: Tensor) -> Tensor:
-        """The output in the form of the targets."""
+        """The output as a count, a vector, or the classes' probabilities."""
         return output
 
 

@@ -1,4 +1,4 @@
-"""The network that says, for each step of a look, whether a source is there, of which class, and how far off."""
+"""The network that says, for each step of a look, whether a source is there, and of which class."""
 
 from typing import NamedTuple
 
@@ -14,12 +14,11 @@ class Answer(NamedTuple):
     """The parts of the network's output."""
 
     presence: Tensor  # a logit
-    offset: Tensor  # to the source, sideways and upwards, at unit distance ahead
     classes: Tensor  # logits
 
     @staticmethod
     def of(output: Tensor) -> "Answer":
-        return Answer(output[:, 0], output[:, 1:3], output[:, 3:])
+        return Answer(output[:, 0], output[:, 1:])
 
 
 class LookNetwork(StepEncoder):
@@ -28,11 +27,11 @@ class LookNetwork(StepEncoder):
     def __init__(self, classes: int, recipe: SpotlightRecipe) -> None:
         super().__init__(VIEW_CHANNELS, recipe.width, recipe.dropout, residual=recipe.residual)
         self.classes = classes
-        self.locate = nn.Linear(2 * recipe.width, 3)
+        self.presence = nn.Linear(2 * recipe.width, 1)
         self.name = nn.Linear(2 * recipe.width, classes + recipe.other_classes)
 
     def forward(self, views: Tensor, number: Tensor) -> Tensor:
         x = super().forward(views, number)
         names = self.name(x)  # The recipe's other classes all count as the last one, which is then `unknown`.
         last = names[:, self.classes - 1 :].logsumexp(dim=1, keepdim=True)
-        return torch.cat([self.locate(x) * x.new_tensor([1, 0.2, 0.2]), names[:, : self.classes - 1], last], dim=1)
+        return torch.cat([self.presence(x), names[:, : self.classes - 1], last], dim=1)

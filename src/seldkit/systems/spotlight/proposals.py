@@ -16,10 +16,10 @@ from seldkit.systems.spotlight.tracking import Tracker, smooth_paths
 
 _BLUR_DEGREES = 8
 _BAND_VOTES = 0.4, 1.0  # from the lowest band to the highest, which averages more bins
-_LEAST_PEAK_VOTES, _LEAST_TRACK_VOTES = 0.7, 8
-_GATE_DEGREES, _MAX_GAP_STEPS = 20, 10
-_STEPS_BEFORE, _STEPS_AFTER = 2, 5  # that a look reaches past its peaks
-_SMOOTHING_STEPS = 3
+_LEAST_PEAK_VOTES, _LEAST_TRACK_VOTES, _LEAST_STEP_VOTES = 0.7, 4, 0.4  # A track needs the last for each step, on top.
+_GATE_DEGREES, _MAX_GAP_STEPS = 20, 5
+_STEPS_BEFORE, _STEPS_AFTER = 3, 6  # that a look reaches past its peaks
+_SMOOTHING_STEPS = 5
 _CELLS = 480  # about 9 degrees apart
 _LEVELS = 32  # of each coordinate, in the table from a direction to its cell
 
@@ -84,12 +84,14 @@ def propose(field: Field) -> Looks:
     steps = field.heard.shape[1]
     tracker = Tracker(_GATE_DEGREES, _MAX_GAP_STEPS)
     track = tracker.link(step + excerpt * (steps + tracker.max_gap_steps + 1), vectors)
-    kept = np.bincount(track, height)[track] > _LEAST_TRACK_VOTES
-    excerpt, step, vectors, height = excerpt[kept], step[kept], vectors[kept], height[kept]
-    _, first, track = np.unique(track[kept], return_index=True, return_inverse=True)
+    _, first = np.unique(track, return_index=True)
     last = np.zeros(len(first), np.int64)
     np.maximum.at(last, track, step)
-    start, stop = np.maximum(step[first] - _STEPS_BEFORE, 0), np.minimum(last + 1 + _STEPS_AFTER, steps)
+    is_look = np.bincount(track, height) > _LEAST_TRACK_VOTES + _LEAST_STEP_VOTES * (last - step[first])
+    look_excerpt, first_step, last_step = excerpt[first][is_look], step[first][is_look], last[is_look]
+    kept = is_look[track]
+    step, vectors, height, track = step[kept], vectors[kept], height[kept], np.cumsum(is_look)[track[kept]] - 1
+    start, stop = np.maximum(first_step - _STEPS_BEFORE, 0), np.minimum(last_step + 1 + _STEPS_AFTER, steps)
 
     rows = stop - start + 1  # with one empty row after each look
     offsets = np.cumsum(rows) - rows - start
@@ -98,6 +100,6 @@ def propose(field: Field) -> Looks:
     directions, weights = np.zeros((len(look), 3), np.float32), np.zeros(len(look), np.float32)
     directions[offsets[track] + step], weights[offsets[track] + step] = vectors, height
     directions = smooth_paths(look, directions, weights, _SMOOTHING_STEPS) if len(look) else directions
-    place = excerpt[first][look] * steps + np.minimum(row_step, steps - 1)
+    place = look_excerpt[look] * steps + np.minimum(row_step, steps - 1)
     used = (row_step < stop[look]) & field.heard.flatten().cpu().numpy()[place]
     return Looks(np.where(used, look, -1), place, directions)

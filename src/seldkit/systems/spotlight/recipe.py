@@ -25,7 +25,7 @@ class SpotlightRecipe(Recipe):
     validations: int = Field(default=5, ge=1, description="at most this many in a run")
 
     width: int = Field(default=64, ge=8, le=512, multiple_of=4, description="channels of the convolutions")
-    residual: bool = Field(default=False, description="add a residual convolution to each of the last three")
+    residual: bool = Field(default=True, description="add a residual convolution to each of the last three")
     dropout: float = Field(default=0.1, ge=0, lt=1, description="rate in the layers over time")
     mixing: float = Field(default=0.5, ge=0, le=1, description="share of crops with a second, turned one added")
     timbre: float = Field(default=1.3, ge=0, le=3, description="strength of changes in pitch, tempo and equalisation")

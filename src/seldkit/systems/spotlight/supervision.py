@@ -18,7 +18,6 @@ from seldkit.systems.spotlight.network import Answer
 _INSIDE_DEGREES, _OUTSIDE_DEGREES = 22, 38  # A source counts fully within the one, and not at all past the other.
 _RIVAL_DEGREES = 5  # Of two sources in one look, the nearer counts e times more for each such difference.
 _LABEL_SMOOTHING = 0.1
-_OFFSET_WEIGHT = 3
 
 
 def source_table(events: Sequence[Event], classes: Sequence[str], frames: int) -> Array:
@@ -31,22 +30,20 @@ def source_table(events: Sequence[Event], classes: Sequence[str], frames: int) -
     return table
 
 
-def look_targets(sources: Tensor, place: Tensor, axes: Tensor, used: Tensor, classes: int) -> Tensor:
+def look_targets(sources: Tensor, place: Tensor, ahead: Tensor, used: Tensor, classes: int) -> Tensor:
     """From source tables (excerpts, frames, slots, 4): laid out as the network's output, and then whether it counts."""
     here = sources.unflatten(1, (-1, STEP_FRAMES)).flatten(0, 1)[place]
-    seen = here[..., :3] @ axes.mT[:, None]  # in the look's own axes; an empty slot is 90 degrees off
-    degrees = seen[..., 0].clamp(-1, 1).acos() * (180 / math.pi)
+    cosines = (here[..., :3] * ahead[:, None, None]).sum(dim=3)  # An empty slot is 90 degrees off.
+    degrees = cosines.clamp(-1, 1).acos() * (180 / math.pi)
     inside = ((_OUTSIDE_DEGREES - degrees) / (_OUTSIDE_DEGREES - _INSIDE_DEGREES)).clamp(0, 1)
     share = (-degrees / _RIVAL_DEGREES).flatten(1).softmax(dim=1)
     labels = share.new_zeros(len(place), classes).scatter_add_(1, here[..., 3].flatten(1).long(), share)
-    mean = (share[..., None] * seen.flatten(1, 2)).sum(dim=1)
     presence = inside.amax(dim=2).mean(dim=1, keepdim=True) * used[:, None]
-    return torch.cat([presence, mean[:, 1:] / mean[:, :1].clamp_min(0.5), labels, used[:, None]], dim=1)
+    return torch.cat([presence, labels, used[:, None]], dim=1)
 
 
 def loss(output: Tensor, target: Tensor) -> Tensor:
     given, wanted, used = Answer.of(output), Answer.of(target[:, :-1]), target[:, -1]
     presence = functional.binary_cross_entropy_with_logits(given.presence, wanted.presence, reduction="none")
     naming = functional.cross_entropy(given.classes, wanted.classes, reduction="none", label_smoothing=_LABEL_SMOOTHING)
-    aiming = ((given.offset - wanted.offset).square().sum(dim=1) + 1e-3).sqrt()
-    return (presence * used + (naming + _OFFSET_WEIGHT * aiming) * wanted.presence).sum() / used.sum().clamp_min(1)
+    return (presence * used + naming * wanted.presence).sum() / used.sum().clamp_min(1)

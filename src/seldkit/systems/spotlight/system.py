@@ -5,12 +5,10 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from seldkit.events import UNKNOWN, Event, Point
 from seldkit.features import FeatureSource, MelCovariance
@@ -32,7 +30,7 @@ from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import unit
 from seldkit.systems.step_encoder import REACH_STEPS
 
-_BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS, _SHORT_IN_A_JOB = 650, 200, 6
+_BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS = 650, 200
 CONTEXT_STEPS = LEVEL_REACH_STEPS + REACH_STEPS
 _ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 600
 _MISAIM = 0.06  # radians, at random, in training
@@ -69,7 +67,7 @@ class SpotlightSystem(System):
         misaim = rng.normal(0, _MISAIM, (looks.number.max() + 2, 3))[looks.number + 1]
         looks = looks._replace(direction=unit(looks.direction + misaim))
         number, place, axes = self._tensors(looks.number, looks.place, looks.axes(rng))
-        target = supervision.look_targets(sources, place, axes, number >= 0, len(self.classes))
+        target = supervision.look_targets(sources, place, axes[:, 0], number >= 0, len(self.classes))
         return Batch((excerpts.hide_bands(view(field, place, axes), looks.number, rng), number), target)
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
@@ -103,9 +101,8 @@ class SpotlightSystem(System):
         with self.autocast():
             output = self.network(views, number)
         answer = Answer.of(output.float())
-        direction = functional.normalize(axes[:, 0] + (answer.offset[:, :, None] * axes[:, 1:]).sum(dim=1))
-        columns = direction, answer.presence.sigmoid(), answer.classes.softmax(dim=1)
-        return Sightings(looks.place, *(column.cpu().numpy() for column in columns)).take(looks.number >= 0)
+        presence, classes = answer.presence.sigmoid().cpu().numpy(), answer.classes.softmax(dim=1).cpu().numpy()
+        return Sightings(looks.place, looks.direction, presence, classes).take(looks.number >= 0)
 
     def candidates(self, features: FeatureSource) -> Iterator[Candidate]:
         tracks, steps = Tracks(), -(-len(features) // STEP_FRAMES)
@@ -131,12 +128,8 @@ class SpotlightSystem(System):
         return self.events(self.candidates(features))
 
     def detect_short(self, recordings: Sequence[FeatureSource]) -> list[list[Event]]:
-        def together(group: Sequence[FeatureSource]) -> list[list[Event]]:
-            found = self._look([_read(features, 0, len(features)) for features in group])
-            return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
-
-        groups = [recordings[first : first + _SHORT_IN_A_JOB] for first in range(0, len(recordings), _SHORT_IN_A_JOB)]
-        return list(chain.from_iterable(on_a_core_each(together, groups, self.device)))
+        found = self._look([_read(features, 0, len(features)) for features in recordings])
+        return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
 
     def tune(self, validation: Sequence[Reference]) -> list[list[Event]]:
         """Fit the confidence, then choose one threshold: a class has too few validation sounds for its own."""
