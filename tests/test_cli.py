@@ -143,3 +143,7 @@ def test_a_spoiled_model_is_named(trained, tmp_path, name, spoil, message):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(seldkit.SeldkitError, match=message):
         seldkit.load(path.parent)
+
+
+def test_the_version_is_shown(cli):
+    assert cli("--version")[:2] == (0, f"seldkit {seldkit.__version__}\n")

@@ -1,9 +1,11 @@
 """The command line. It parses, calls the public API and prints; commands import PyTorch only when they need it."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+import seldkit
 from seldkit.cli import deploying, detecting, learning, listening, presenting, scoring, synthesising
 from seldkit.errors import SeldkitError
 
@@ -29,6 +31,19 @@ for command in (
     detecting.demo,
 ):
     app.command()(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"seldkit {seldkit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import os
 import queue
 import threading
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -62,6 +63,12 @@ def card_blocks(card: str | None, sample_rate: int, channel_count: int) -> Itera
         sounddevice = import_extra("sounddevice", "live")
     except OSError:
         raise SeldkitError("Sound cards need PortAudio. On Debian or Ubuntu: apt install libportaudio2") from None
+    return _recorded_blocks(sounddevice, card, sample_rate, channel_count)
+
+
+def _recorded_blocks(
+    sounddevice: ModuleType, card: str | None, sample_rate: int, channel_count: int
+) -> Iterator[Array]:
     blocks: queue.Queue[Array | None] = queue.Queue()
     try:
         with sounddevice.InputStream(
