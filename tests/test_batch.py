@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from builders import dcase_folder, own_folder, save_audio, save_bwf, save_text
 
 import seldkit
@@ -48,6 +49,24 @@ def test_a_second_run_does_only_what_is_missing(model, takes, tmp_path):
     assert statuses(model, takes, out) == "sdsd"
     assert first.items() < results(out).items()
     assert b",chainsaw," in first["a.csv"]
+
+
+@pytest.mark.parametrize("name", ["starter", "seldnet"])
+def test_short_recordings_on_two_cores_keep_their_order_and_their_events(name, tmp_path):
+    model, usual = seldkit.load(name), torch.get_num_threads()
+    paths = [tmp_path / f"{index}x.wav" for index in range(20)]
+    for index, path in enumerate(paths):
+        save_audio(path, CLIP[index * 1000 :])
+    torch.set_num_threads(2)
+    try:
+        outcomes = detect_files(model, paths, progress=False)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(usual)
+    for outcome, path in zip(outcomes, paths, strict=True):
+        ends = [event.end for event in model.detect(path)]
+        assert [event.end for event in outcome.events] == pytest.approx(ends, abs=0.01)
+        assert ends
 
 
 @pytest.mark.parametrize("change", ["result", "audio", "model", "format", "option"])

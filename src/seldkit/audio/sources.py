@@ -21,7 +21,7 @@ AUDIO_SUFFIXES = (".wav", ".bwf", ".amb", ".flac", ".ogg", ".w64", ".rf64", ".ca
 # Read without libsndfile, which converts in small pieces: the bytes of a sample, and the type that holds it.
 _PLAIN_SUBTYPES = {"PCM_16": (2, "<i2"), "PCM_24": (3, "<i4"), "FLOAT": (4, "<f4")}
 _CACHE_SIZED_BYTES = 1 << 18
-_DENSE_EXCERPTS = 4  # One read is quicker than many where they would take one sample in so many.
+_ONE_READ_BYTES = 1 << 21  # A smaller file is quicker read whole than in many excerpts.
 _OGG_PAGE_SAMPLES = 255 * 1024  # 255 packets of the encoder's long blocks
 # What programs claim when they write to a pipe and cannot know the length.
 _UNKNOWN_SIZES = range(0x7F00_0000, 0x8000_1000), range(0xFFFF_0000, 1 << 32), range(1 << 62, 1 << 64)
@@ -123,7 +123,7 @@ class FileSource(Source):
         return out
 
     def excerpts(self, starts: Sequence[int], length: int, channels: Sequence[int]) -> Array:
-        if self._is_plain and self.sample_count <= _DENSE_EXCERPTS * len(starts) * length:
+        if self._is_plain and self.sample_count * self.riff.frame_bytes <= _ONE_READ_BYTES:
             [whole] = self._plain_blocks([(0, self.sample_count)])
             return self._as_float(np.stack([whole[start : start + length] for start in starts]), channels)
         if self._is_plain:
