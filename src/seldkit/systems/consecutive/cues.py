@@ -14,7 +14,7 @@ from seldkit.features import LogMelIntensity
 from seldkit.features.front_end import to_power
 
 _BIN_HZ = LogMelIntensity.rate_hz / LogMelIntensity.fft_size  # Undoes the mel filters' scaling to equal areas.
-_FLOOR_FRAMES, _FLOOR_REACH = 5, 15  # The floor is the lowest mean of the first, within the second of such means.
+_FLOOR_STEP_FRAMES, _FLOOR_REACH_STEPS = 5, 15
 
 
 class Cues(NamedTuple):
@@ -45,9 +45,9 @@ class Cues(NamedTuple):
 
     def over_floor(self) -> Tensor:
         """The level above its band's lowest in the seconds around."""
-        steps = functional.avg_pool2d(self.level, (_FLOOR_FRAMES, 1), ceil_mode=True)
-        floor = -functional.max_pool2d(-steps, (2 * _FLOOR_REACH + 1, 1), 1, (_FLOOR_REACH, 0))
-        return self.level - floor.repeat_interleave(_FLOOR_FRAMES, dim=1)[:, : self.level.shape[1]]
+        steps = functional.avg_pool2d(self.level, (_FLOOR_STEP_FRAMES, 1), ceil_mode=True)
+        floor = -functional.max_pool2d(-steps, (2 * _FLOOR_REACH_STEPS + 1, 1), 1, (_FLOOR_REACH_STEPS, 0))
+        return self.level - floor.repeat_interleave(_FLOOR_STEP_FRAMES, dim=1)[:, : self.level.shape[1]]
 
     def dominant(self) -> Tensor:
         """For each frame, a vector towards the direct sound that has just risen, and so is ahead of its reflections."""
