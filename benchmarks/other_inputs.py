@@ -7,9 +7,6 @@ The yardstick's `features` and `Network` get the same files. It cannot resample,
 import argparse
 import json
 import runpy
-import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,7 +14,7 @@ import librosa
 import soundfile
 import soxr
 import torch
-from timing import hardware, median_seconds
+from timing import median_seconds, print_ratios, turn_about
 
 import seldkit
 
@@ -82,16 +79,9 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         minutes = write_cases(args.data, Path(folder))
-        command = [sys.executable, __file__, folder, "--yardstick", args.yardstick, "--side"]
-        rounds = [
-            [json.loads(subprocess.check_output([*command, side])) for side in ("yardstick", "seldkit")]
-            for _ in range(args.rounds)
-        ]
-    print(hardware())
-    print("| Seconds a minute of audio | Yardstick | seldkit | Times as fast |\n|---|---|---|---|")
-    for case, name in CASES.items():
-        theirs, ours = (statistics.median(sides[side][case] for sides in rounds) / minutes for side in (0, 1))
-        print(f"| {name} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} |")
+        command = [__file__, folder, "--yardstick", args.yardstick, "--side"]
+        theirs, ours = turn_about([[*command, side] for side in ("yardstick", "seldkit")], args.rounds)
+    print_ratios({name: (theirs[case] / minutes, ours[case] / minutes) for case, name in CASES.items()})
 
 
 if __name__ == "__main__":

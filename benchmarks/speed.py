@@ -7,8 +7,6 @@ a minute for `features`, `detect` and `train`.
 import argparse
 import json
 import statistics
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from itertools import count
@@ -16,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from accelerate import Accelerator
-from timing import hardware, median_seconds
+from timing import median_seconds, print_ratios, turn_about
 
 import seldkit
 from seldkit.features import RecordingFeatures
@@ -58,18 +56,9 @@ def main() -> None:
     if not args.yardstick:
         print(json.dumps(product_seconds(args.data)))
         return
-    # Each side gets a fresh process, so that neither inherits the other's memory or threads.
     commands = [args.yardstick, seldkit.open_dataset(args.data).split("test")[0].audio], [__file__, args.data]
-    rounds = [
-        [json.loads(subprocess.check_output([sys.executable, *command])) for command in commands]
-        for _ in range(args.rounds)
-    ]
-    print(hardware())
-    print("| Seconds a minute of audio | Yardstick | seldkit | Times as fast |\n|---|---|---|---|")
-    for job in "features", "detect", "detect, starter", "train":
-        theirs = statistics.median(yardstick[job.split(",")[0]] for yardstick, _ in rounds)
-        ours = statistics.median(product[job] for _, product in rounds)
-        print(f"| {job} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} |")
+    theirs, ours = turn_about(commands, args.rounds)
+    print_ratios({job: (theirs[job.split(",")[0]], seconds) for job, seconds in ours.items()})
 
 
 if __name__ == "__main__":

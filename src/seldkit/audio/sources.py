@@ -123,17 +123,20 @@ class FileSource(Source):
         return out
 
     def excerpts(self, starts: Sequence[int], length: int, channels: Sequence[int]) -> Array:
-        if self._is_plain and self.sample_count * self.riff.frame_bytes <= _ONE_READ_BYTES:
-            [whole] = self._plain_blocks([(0, self.sample_count)])
-            return self._as_float(np.stack([whole[start : start + length] for start in starts]), channels)
         if self._is_plain:
-            return self._as_float(np.stack(list(self._plain_blocks([(start, length) for start in starts]))), channels)
+            return self._as_float(np.stack(self._plain_excerpts(starts, length)), channels)
         stored = np.zeros((len(starts), length, self.channel_count), self._read_as)
         with self._opened() as file:
             for start, excerpt in zip(starts, stored, strict=True):
                 file.seek(start)
                 file.read(out=excerpt)
         return self._as_float(stored, channels)
+
+    def _plain_excerpts(self, starts: Sequence[int], length: int) -> list[Array]:
+        if self.sample_count * self.riff.frame_bytes > _ONE_READ_BYTES:
+            return list(self._plain_blocks([(start, length) for start in starts]))
+        [whole] = self._plain_blocks([(0, self.sample_count)])
+        return [whole[start : start + length] for start in starts]
 
     def _plain_blocks(self, ranges: Sequence[tuple[int, int]]) -> Iterator[Array]:
         """For each start and count. A 24-bit sample is read as the top of an int32, with the byte below cleared."""
