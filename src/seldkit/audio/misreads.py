@@ -111,16 +111,17 @@ def _spectra(excerpts: Array, rate_hz: int) -> Array:
     """(channels, excerpts, frames, bins), at a level that cannot overflow."""
     count, _, channels = excerpts.shape
     size = rate_hz // _FRAMES_PER_S
-    frames = excerpts.transpose(2, 0, 1).reshape(channels, count, _CELL_FRAMES, size) / np.abs(excerpts).max()
+    frames = excerpts.transpose(2, 0, 1).reshape(channels, count, _CELL_FRAMES, size).copy()
+    frames /= max(frames.max(), -frames.min())
+    frames *= np.hanning(size).astype(np.float32)
     bins = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1]) * 2
-    spectra = np.fft.rfft(frames * np.hanning(size).astype(np.float32), norm="forward")
-    return np.ascontiguousarray(spectra[..., _FIRST_BIN : _FIRST_BIN + bins])
+    return np.ascontiguousarray(np.fft.rfft(frames, norm="forward")[..., _FIRST_BIN : _FIRST_BIN + bins])
 
 
 def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
     """Channels far below the strongest, and pairs of the others that are equal."""
-    flat = spectra.reshape(len(spectra), -1).view(np.float32).astype(np.float64)
-    covariance = np.einsum("an,bn->ab", flat, flat)  # not `@`: see "Where the speed comes from" in the docs
+    excerpts = spectra.reshape(*spectra.shape[:2], -1).view(np.float32).astype(np.float64).swapaxes(0, 1)
+    covariance = (excerpts @ excerpts.swapaxes(1, 2)).sum(axis=0)  # Small products wake none of NumPy's threads.
     powers = covariance.diagonal()
     is_silent = powers < _SILENT_POWER * powers.max()
     are_equal = (powers[:, None] + powers - 2 * covariance < _COPY_POWER * powers) & ~is_silent

@@ -44,13 +44,14 @@ DEFAULT_CHOICE = Choice("ambix", "the default")
 
 
 def open_audio(audio: Audio, sample_rate: int | None, fallback: Choice, **options: Unpack[InputOptions]) -> Recording:
-    """The options decide the format, or else what the files state, or else `fallback`."""
-    asked = asked_format(options)
     if isinstance(audio, np.ndarray):
-        source: Source = ArraySource(audio, sample_rate)
-    else:
-        source = combine(paths_of(audio), options.get("input_format"))
-    channels = options.get("channels")
+        return open_source(ArraySource(audio, sample_rate), fallback, options)
+    return open_source(combine(paths_of(audio), options.get("input_format")), fallback, options)
+
+
+def open_source(source: Source, fallback: Choice, options: InputOptions) -> Recording:
+    """The options decide the format, or else what the files state, or else `fallback`."""
+    asked, channels = asked_format(options), options.get("channels")
     if channels is None and not options.get("array"):
         channels = _named_channels(source, options.get("input_format"))
     stated = _stated_format(source, channels)

@@ -59,7 +59,7 @@ class Recording:
 
     @property
     def duration_s(self) -> float:
-        return self.sample_count / self.sample_rate
+        return self.source.duration_s
 
     @property
     def start_time(self) -> datetime | None:

@@ -36,6 +36,10 @@ class Source(ABC):
     tracks: tuple[str, ...] = ()  # a name for every channel, or none
     riff = Riff()  # of the first file
 
+    @property
+    def duration_s(self) -> float:
+        return self.sample_count / self.sample_rate
+
     @abstractmethod
     def _stored(self, start: int, stop: int) -> Array:
         """All channels of a range within the audio: (samples, channels), of any type."""

@@ -1,18 +1,16 @@
 """`detect_files`: a model over files and folders."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
-
-from rich.progress import Progress
+from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
 import seldkit
-from seldkit.audio import Recording
-from seldkit.audio.opening import InputOptions, asked_format, open_audio, paths_of
+from seldkit.audio.opening import InputOptions, asked_format, paths_of
+from seldkit.audio.takes import combine
+from seldkit.batch.detector import Detection, Detector, Failure, Found
 from seldkit.batch.formats import (
     FORMATS_THAT_NAME_THE_FILE,
     Columns,
@@ -27,14 +25,11 @@ from seldkit.batch.receipts import Receipts, files_identity
 from seldkit.errors import SeldkitError
 from seldkit.events import Event
 from seldkit.files import PathLike, refuse_existing
-from seldkit.progress import progress_bars, share_bar
+from seldkit.progress import progress_bars
 from seldkit.terminal import printable
 
 if TYPE_CHECKING:
     from seldkit.model import Model
-
-_SHORT_S, _SHORT_AT_ONCE = 12, 8
-_WORTH_A_BAR_S = 120
 
 
 @dataclass(frozen=True)
@@ -92,20 +87,15 @@ def detect_files(
     outcomes = []
     bars = progress_bars(progress)
     bars.disable |= out is None  # A bar would garble results that are printed as they come.
-    with bars:
+    to_do = (_find(job, folder, options) for job, done in zip(share, finished, strict=True) if not done)
+    with bars, closing(Detector(model, options, bars).in_turn(to_do)) as detections:
         if process_count > 1:
             bars.console.print(f"Process {rank + 1} of {process_count} takes {len(share)} of {len(jobs)} recordings.")
-        entries = (
-            Outcome(str(job.paths[0]), "skipped", "finished in an earlier run", folder.path(job))
-            if folder and done
-            else _open(job, folder, options)
-            for job, done in bars.track(list(zip(share, finished, strict=True)), description="Detecting")
-        )
-        for entry, events in _detections(model, entries, bars):
-            outcome = (
-                entry if isinstance(entry, Outcome) else _finish(entry, events, model, folder, output_format, clock)
-            )
-            if outcome.status != "skipped":
+        for job, done in bars.track(list(zip(share, finished, strict=True)), description="Detecting"):
+            if folder and done:
+                outcome = Outcome(str(job.paths[0]), "skipped", "finished in an earlier run", folder.path(job))
+            else:
+                outcome = _finish(next(detections), model, folder, output_format, clock)
                 bars.console.print(printable(_remark(outcome)))
             if each:
                 each(outcome)
@@ -145,73 +135,24 @@ class _Results:
         return False
 
 
-class _Opened(NamedTuple):
-    job: Job
-    recording: Recording
-    origin: str
-
-
-_Entry = _Opened | Outcome
-
-
-def _open(job: Job, folder: _Results | None, options: InputOptions) -> _Entry:
+def _find(job: Job, folder: _Results | None, options: InputOptions) -> Found | Failure:
     try:
         # The origin is taken before detection, in case the file is still being recorded.
-        return _Opened(job, open_audio(job.paths, None, job.fallback, **options), folder.origin(job) if folder else "")
+        return Found(job, combine(job.paths, options.get("input_format")), folder.origin(job) if folder else "")
     except (SeldkitError, OSError) as error:
-        return _failure(job, error)
-
-
-def _detections(model: "Model", entries: Iterable[_Entry], bars: Progress) -> Iterator[tuple[_Entry, list[Event]]]:
-    """Each entry in turn with its events. Short recordings go in groups, while this thread opens and writes others."""
-    from seldkit.systems.hardware import on_a_core_each  # It imports PyTorch.
-
-    for is_short, run in groupby(entries, lambda e: isinstance(e, _Opened) and e.recording.duration_s <= _SHORT_S):
-        if is_short:
-            for found in on_a_core_each(partial(_together, model, bars), _groups(run), model.system.device):
-                yield from found
-        else:
-            yield from (_alone(model, entry, bars) for entry in run)
-
-
-def _groups(entries: Iterator[_Entry]) -> Iterator[list[_Entry]]:
-    while group := list(islice(entries, _SHORT_AT_ONCE)):
-        yield group
-
-
-def _together(model: "Model", bars: Progress, group: list[_Entry]) -> list[tuple[_Entry, list[Event]]]:
-    try:
-        found = model.detect_short([entry.recording for entry in group if isinstance(entry, _Opened)])
-    except (SeldkitError, OSError):  # One by one, they will show which is at fault.
-        return [_alone(model, entry, bars) for entry in group]
-    return list(zip(group, found, strict=True))
-
-
-def _alone(model: "Model", entry: _Entry, bars: Progress) -> tuple[_Entry, list[Event]]:
-    if isinstance(entry, Outcome):
-        return entry, []
-    try:
-        return entry, detect_with_bar(model, entry.recording, bars)
-    except (SeldkitError, OSError) as error:
-        return _failure(entry.job, error), []
-
-
-def detect_with_bar(model: "Model", recording: Recording, bars: Progress) -> list[Event]:
-    if recording.duration_s < _WORTH_A_BAR_S:
-        return model.detect(recording)
-    with share_bar(bars, printable(Path(recording.name).name)) as on_progress:
-        return model.detect(recording, on_progress=on_progress)
+        return Failure(job, error)
 
 
 def _finish(
-    entry: _Opened,
-    events: list[Event],
+    entry: Detection | Failure,
     model: "Model",
     folder: _Results | None,
     output_format: OutputFormat,
     clock: bool,
 ) -> Outcome:
-    job, recording, origin = entry
+    if isinstance(entry, Failure):
+        return _failure(*entry)
+    job, origin, recording, events = entry
     result = folder.path(job) if folder else None
     try:
         columns = extra_columns(events, recording, clock)

@@ -8,7 +8,7 @@ import typer
 import seldkit
 from seldkit.audio import Recording
 from seldkit.audio.opening import InputOptions
-from seldkit.batch.run import detect_with_bar
+from seldkit.batch.detector import detect_with_bar
 from seldkit.cli import options
 from seldkit.errors import SeldkitError
 from seldkit.events import Event

@@ -43,8 +43,9 @@ class Tracks:
         """The candidates of the tracks that have ended, given that all sightings before `until_step` are in."""
         numbers = self._tracker.link(sightings.step, sightings.direction)
         order = np.argsort(numbers, kind="stable")
-        for start, stop in runs(numbers[order]):
-            self._open.setdefault(int(numbers[order[start]]), []).append(sightings.take(order[start:stop]))
+        numbers, sightings = numbers[order], sightings.take(order)
+        for start, stop in runs(numbers):
+            self._open.setdefault(int(numbers[start]), []).append(sightings.take(slice(start, stop)))
         ended = [
             number
             for number, parts in self._open.items()
@@ -53,7 +54,7 @@ class Tracks:
         ]
         tracks = [self._open.pop(number) for number in ended]
         present = (parts for parts in tracks if any(part.presence.max() > _PRESENT for part in parts))
-        return [candidate for parts in present for candidate in _candidates(Sightings.join(parts))]
+        return _smoothed([piece for parts in present for piece in _candidates(Sightings.join(parts))])
 
     def preview(self, sightings: Sightings) -> list[Candidate]:
         """What the open tracks would give if these sightings were the last. Nothing changes."""
@@ -62,7 +63,22 @@ class Tracks:
         return twin.add(sightings, math.inf)
 
 
-def _candidates(track: Sightings) -> Iterator[Candidate]:
+def _smoothed(found: list[tuple[Candidate, Array]]) -> list[Candidate]:
+    """All paths in one go, which costs little more than one."""
+    if not found:
+        return []
+    candidates, presences = zip(*found, strict=True)
+    lengths, vectors = list(map(len, presences)), np.concatenate([candidate.path for candidate in candidates])
+    numbers = np.repeat(np.arange(len(found)), lengths)
+    paths = smooth_paths(numbers, vectors, np.concatenate(presences) ** 2, _SMOOTHING_STEPS)
+    return [
+        c._replace(path=path)
+        for c, path in zip(candidates, np.split(paths, np.cumsum(lengths[:-1], dtype=int)), strict=True)
+    ]
+
+
+def _candidates(track: Sightings) -> Iterator[tuple[Candidate, Array]]:
+    """Each with its path as sighted, and the presence along it."""
     steps = track.step - track.step[0]
     # With an empty step at either end.
     presence, vectors = np.zeros(steps[-1] + 3, np.float32), np.zeros((steps[-1] + 3, 3), np.float32)
@@ -75,12 +91,11 @@ def _candidates(track: Sightings) -> Iterator[Candidate]:
         on = steps[piece][track.presence[piece] > _PRESENT] + 1
         for stretch in np.split(on, np.flatnonzero(np.diff(on) > _BRIDGED_STEPS + 1) + 1) if len(on) else ():
             first, stop = int(stretch[0]), int(stretch[-1]) + 1
-            inside = presence[first:stop]
-            path = smooth_paths(np.zeros(len(inside), int), vectors[first:stop], inside**2, _SMOOTHING_STEPS)
+            inside, path = presence[first:stop], vectors[first:stop]
             start_at = first + 0.5 - _crossing(presence[first], presence[first - 1])
             stop_at = stop - 0.5 + _crossing(presence[stop - 1], presence[stop])
             times = origin + start_at, origin + stop_at, origin + first
-            yield Candidate(int(votes.argmax()), *times, path, float(inside.mean()), float(votes.max()))
+            yield Candidate(int(votes.argmax()), *times, path, float(inside.mean()), float(votes.max())), inside
 
 
 def _crossing(inside: float, outside: float) -> float:
