@@ -22,7 +22,7 @@ SECONDS = 20
 def stages(model: seldkit.Model, audio: Path, true: list[seldkit.Event], out: Path) -> None:
     features = RecordingFeatures(model.system.front_end, seldkit.open_recording(audio)).read(0, 50 * SECONDS)
     field = Field.of(to_covariance(features)[None], audible(features)[None])
-    heat, looks = proposals.direction_map(field)[0].numpy(), proposals.propose(field)
+    heat, looks = proposals.direction_map(field)[:, 0].T.numpy(), proposals.propose(field)
     cell_azimuths = to_angles(proposals._sphere(features.device).cells)[0]
     by_azimuth = [heat[:, np.abs((cell_azimuths - a + 180) % 360 - 180) < 5].max(axis=1) for a in range(-180, 181, 3)]
 

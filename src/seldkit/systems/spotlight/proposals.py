@@ -21,14 +21,15 @@ _GATE_DEGREES, _MAX_GAP_STEPS = 20, 5
 _STEPS_BEFORE, _STEPS_AFTER = 3, 6  # that a look reaches past its peaks
 _SMOOTHING_STEPS = 5
 _CELLS = 480  # about 9 degrees apart
+_BLURRED_CELLS, _PEAK_CELLS = 32, 9  # the nearest, over which a vote is spread, and of which a peak is the highest
 _LEVELS = 32  # of each coordinate, in the table from a direction to its cell
 
 
 class _Sphere(NamedTuple):
     cells: Tensor  # (cells, 3)
     nearest: Tensor  # the cell of each quantised direction
-    blur: Tensor  # (cells, cells)
-    neighbours: Tensor  # (cells, 9), itself first
+    blur: Tensor  # a weight for each neighbour
+    neighbours: Tensor  # (cells, _BLURRED_CELLS), from the nearest, which is itself
 
 
 @cache
@@ -40,13 +41,13 @@ def _sphere(device: torch.device) -> _Sphere:
     cube = torch.cartesian_prod(axis, axis, axis)
     on_sphere, nearest = (cube.norm(dim=1) - 1).abs() < 2 / _LEVELS, torch.zeros(len(cube), dtype=torch.long)
     nearest[on_sphere] = (cube[on_sphere] @ cells.T).argmax(dim=1)
-    cosines = cells @ cells.T
-    blur = ((cosines - 1) / math.radians(_BLUR_DEGREES) ** 2).clamp_min(-20).exp()
-    return _Sphere(*(part.to(device) for part in (cells, nearest, blur, cosines.topk(9).indices)))
+    cosines, neighbours = (cells @ cells.T).topk(_BLURRED_CELLS)
+    blur = ((cosines - 1) / math.radians(_BLUR_DEGREES) ** 2).exp()
+    return _Sphere(*(part.to(device) for part in (cells, nearest, blur, neighbours)))
 
 
 def direction_map(field: Field) -> Tensor:
-    """The votes for each cell of the sphere: (excerpts, steps, cells)."""
+    """The votes for each cell of the sphere: (cells, excerpts, steps)."""
     sphere, covariance = _sphere(field.floor.device), field.covariance
     power, intensity = covariance[:, :, 0], covariance[:, :, 1:4]
     length = intensity.square().sum(dim=2).sqrt_().add_(1e-20)
@@ -60,20 +61,21 @@ def direction_map(field: Field) -> Tensor:
     x, y, z = directions.add_(1).mul_(0.4999 * _LEVELS).floor_().unbind(2)
     cells = sphere.nearest[z.add(y, alpha=_LEVELS).add_(x, alpha=_LEVELS**2).long()]
     votes = power.new_zeros(*power.shape[:2], _CELLS).scatter_add_(2, cells.flatten(2), weights.flatten(2))
-    heat = functional.pad(votes @ sphere.blur, (0, 0, 1, 1))
-    return heat[:, 1:-1].add(heat[:, 2:] + heat[:, :-2], alpha=0.5).mul_(field.heard[..., None])
+    by_cell = votes.flatten(0, 1).T.contiguous()
+    blurred = functional.embedding_bag(sphere.neighbours, by_cell, mode="sum", per_sample_weights=sphere.blur)
+    heat = functional.pad(blurred.view(-1, *field.heard.shape), (1, 1))
+    return heat[..., 1:-1].add(heat[..., 2:] + heat[..., :-2], alpha=0.5).mul_(field.heard)
 
 
 def _peaks(heat: Tensor) -> tuple[Array, Array, Array, Array]:
     """Excerpt, step, direction and height, by step and then with the highest first."""
     sphere = _sphere(heat.device)
-    least = _LEAST_PEAK_VOTES + 0.5 * heat.mean(dim=2, keepdim=True)
-    excerpt, step, cell = (heat > least).nonzero().T
-    around = heat[excerpt[:, None], step[:, None], sphere.neighbours[cell]]
-    is_peak = around.argmax(dim=1) == 0
-    excerpt, step, cell, around = excerpt[is_peak], step[is_peak], cell[is_peak], around[is_peak]
+    near, least = sphere.neighbours[:, :_PEAK_CELLS], _LEAST_PEAK_VOTES + 0.5 * heat.mean(dim=0)
+    highest = heat.index_select(0, near.T.flatten()).unflatten(0, (_PEAK_CELLS, -1)).amax(dim=0)
+    cell, excerpt, step = (heat >= highest.clamp_min_(least)).nonzero().T
+    around = heat[near[cell], excerpt[:, None], step[:, None]]
     pull = around - 0.999 * around.amin(dim=1, keepdim=True)
-    vectors = functional.normalize((sphere.cells[sphere.neighbours[cell]] * pull[..., None]).sum(dim=1))
+    vectors = functional.normalize((sphere.cells[near[cell]] * pull[..., None]).sum(dim=1))
     found = [part.cpu().numpy() for part in (excerpt, step, vectors, around[:, 0])]
     order = np.lexsort((-found[3], found[1], found[0]))
     return found[0][order], found[1][order], found[2][order], found[3][order]
