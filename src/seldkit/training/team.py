@@ -1,5 +1,7 @@
 """The processes of one run: several under `torchrun` or `accelerate launch`, and otherwise one."""
 
+import atexit
+
 import torch
 from accelerate import Accelerator
 
@@ -12,6 +14,8 @@ class Team:
         self.size: int = self.accelerator.num_processes
         self.rank: int = self.accelerator.process_index
         self.device: torch.device = self.accelerator.device if self.size > 1 else device
+        if self.size > 1:  # PyTorch may abort at exit if a group's threads still run.
+            atexit.register(self.accelerator.state.destroy_process_group)
 
     @property
     def leads(self) -> bool:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from seldkit.features.covariance import product_weights
+from seldkit.features.covariance import PAIRS, product_weights
 from seldkit.geometry import Array
 from seldkit.systems.spotlight.field import STEP_FRAMES, Field
 from seldkit.systems.spotlight.tracking import unit
@@ -62,13 +62,16 @@ class Looks(NamedTuple):
 
 def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
     """The network's input, (rows, bands, channels). Nothing in it tells which way the look points."""
-    weights = _steering(axes)
-    covariance, floor = field.covariance.flatten(0, 1), field.floor.flatten(0, 1)
-    out = covariance.new_empty(len(place), floor.shape[1], VIEW_CHANNELS)
-    scales, offsets = covariance.new_tensor([_SCALES, _OFFSETS]).repeat_interleave(STEP_FRAMES, dim=1)
+    table, floor = field.covariance.flatten(0, 2).flatten(1), field.floor.flatten(0, 1)
+    steering = _steering(axes)
+    lines = (place[:, None, None] * len(PAIRS) + torch.arange(len(PAIRS), device=place.device)).expand_as(steering)
+    out = table.new_empty(len(place), floor.shape[1], VIEW_CHANNELS)
+    scales, offsets = table.new_tensor([_SCALES, _OFFSETS]).repeat_interleave(STEP_FRAMES, dim=1)
     size = _CACHE_SIZED_ROWS if out.device.type == "cpu" else len(place)
-    for rows, steering, target in zip(place.split(size), weights.split(size), out.split(size), strict=True):
-        maps = torch.bmm(steering, covariance.index_select(0, rows).flatten(2)).unflatten(2, (STEP_FRAMES, -1))
+    for rows, bags, weights, target in zip(*(part.split(size) for part in (place, lines, steering, out)), strict=True):
+        # It gathers and weighs in one pass.
+        sums = functional.embedding_bag(bags.flatten(0, 1), table, mode="sum", per_sample_weights=weights.flatten(0, 1))
+        maps = sums.view(*weights.shape[:2], STEP_FRAMES, -1)
         _, gain, unexplained, power, ahead, sideways, upwards, energy = maps.unbind(1)
         maps[:, 4:7] /= energy[:, None]
         gain.div_(energy)
@@ -77,18 +80,17 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
         maps[:, :4].clamp_min_(1e-6).log_()
         gain.clamp_min_(-4)
         torch.mul(ahead, ahead, out=energy).addcmul_(sideways, sideways).addcmul_(upwards, upwards)  # directness
-        target.copy_(maps.flatten(1, 2).mT).mul_(scales).add_(offsets)
+        torch.addcmul(offsets, target.copy_(maps.flatten(1, 2).mT), scales, out=target)
     return out
 
 
 def _steering(axes: Tensor) -> Tensor:
     """(rows, 8, 10): the weights on the covariance that give each of `view`'s maps before it is scaled."""
-    omni = axes.new_tensor([1, 0, 0, 0])
-    figures_of_eight = functional.pad(axes, (1, 0))
-    beam = _BEAM_W * omni + (1 - _BEAM_W) * figures_of_eight[:, :1]
-    beam_power = product_weights(beam, beam)
-    intensity = product_weights(omni.expand_as(figures_of_eight), figures_of_eight)
-    power = product_weights(omni, omni).expand_as(beam_power)
+    ahead, sideways, upwards = functional.pad(axes, (1, 0)).unbind(1)
+    omni = axes.new_tensor([1, 0, 0, 0]).expand_as(ahead)
+    beam = _BEAM_W * omni + (1 - _BEAM_W) * ahead
+    firsts, seconds = [beam, omni, omni, omni, omni], [beam, omni, ahead, sideways, upwards]
+    beam_power, power, intensity = product_weights(torch.stack(firsts, 1), torch.stack(seconds, 1)).split([1, 1, 3], 1)
     energy = axes.new_tensor([0.5, 0, 0, 0, 0.5, 0.5, 0.5, 0, 0, 0]).expand_as(beam_power)
     unexplained = 2 * (energy - intensity[:, :1])  # |V - uW|^2: zero for a plane wave from the look's direction u
     return torch.cat([beam_power, beam_power, unexplained, power, intensity, energy], dim=1)
