@@ -1,4 +1,4 @@
-"""Time the starter beside a yardstick script on short files and at 96 kHz, turn about in one run.
+"""Time the bundled models beside a yardstick script on short files and at 96 kHz, turn about in one run.
 
 The yardstick's `features` and `Network` get the same files. It cannot resample, so at 96 kHz it gets the file at
 24 kHz, and is charged what `librosa.load` needs more for the larger one.
@@ -19,6 +19,7 @@ from timing import median_seconds, print_ratios, turn_about
 import seldkit
 
 _RATE_HZ, _HIGH_RATE_HZ, _SHORT_S = 24_000, 96_000, 5
+MODELS = "starter", "seldnet"
 CASES = {"plain": "a minute at 24 kHz", "high": "a minute at 96 kHz and 24 bit", "short": "files of 5 s"}
 
 
@@ -58,12 +59,12 @@ def yardstick_seconds(script: Path, folder: Path) -> dict[str, float]:
 
 def product_seconds(folder: Path) -> dict[str, float]:
     """Unlike the yardstick's, these include checking each file and making its events."""
-    model = seldkit.load(device="cpu")
 
-    def detect(case: str) -> float:
+    def detect(name: str, case: str) -> float:
+        model = seldkit.load(name, device="cpu")
         return median_seconds(lambda: seldkit.detect_files(model, folder / case, progress=False), 3)
 
-    return {case: detect(case) for case in CASES}
+    return {f"{name} {case}": detect(name, case) for name in MODELS for case in CASES}
 
 
 def main() -> None:
@@ -81,7 +82,10 @@ def main() -> None:
         minutes = write_cases(args.data, Path(folder))
         command = [__file__, folder, "--yardstick", args.yardstick, "--side"]
         theirs, ours = turn_about([[*command, side] for side in ("yardstick", "seldkit")], args.rounds)
-    print_ratios({name: (theirs[case] / minutes, ours[case] / minutes) for case, name in CASES.items()})
+    rows = (
+        (f"{name}, {text}", theirs[case], ours[f"{name} {case}"]) for name in MODELS for case, text in CASES.items()
+    )
+    print_ratios({title: (their_s / minutes, our_s / minutes) for title, their_s, our_s in rows})
 
 
 if __name__ == "__main__":
