@@ -68,13 +68,10 @@ def _smoothed(found: list[tuple[Candidate, Array]]) -> list[Candidate]:
     if not found:
         return []
     candidates, presences = zip(*found, strict=True)
-    lengths, vectors = list(map(len, presences)), np.concatenate([candidate.path for candidate in candidates])
-    numbers = np.repeat(np.arange(len(found)), lengths)
+    vectors = np.concatenate([candidate.path for candidate in candidates])
+    numbers = np.repeat(np.arange(len(found)), list(map(len, presences)))
     paths = smooth_paths(numbers, vectors, np.concatenate(presences) ** 2, _SMOOTHING_STEPS)
-    return [
-        c._replace(path=path)
-        for c, path in zip(candidates, np.split(paths, np.cumsum(lengths[:-1], dtype=int)), strict=True)
-    ]
+    return [c._replace(path=paths[start:stop]) for c, (start, stop) in zip(candidates, runs(numbers), strict=True)]
 
 
 def _candidates(track: Sightings) -> Iterator[tuple[Candidate, Array]]:
