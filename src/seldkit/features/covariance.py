@@ -1,5 +1,6 @@
 """The real part of the channels' covariance in each mel band. Any beam's power is a weighted sum of its ten values."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import torch
@@ -10,9 +11,7 @@ from seldkit.features.mel import to_mel
 
 # The two channels behind each value, numbered W, X, Y, Z.
 PAIRS = ((0, 0), (0, 1), (0, 2), (0, 3), (1, 1), (2, 2), (3, 3), (1, 2), (1, 3), (2, 3))
-# The same in fewer steps.
-_PAIR_RUNS = (slice(1), slice(4)), (slice(1, 4), slice(1, 4)), (slice(1, 2), slice(2, 4)), (slice(2, 3), slice(3, 4))
-_ACN = (0, 3, 1, 2)
+_FROM_ACN = [0, 3, 1, 2, 6, 4, 5, 8, 9, 7]  # where `_products` has each of them
 _LEAST_W = 1e-3  # of the other channels' power, which keeps the ratios within float16
 
 
@@ -28,16 +27,33 @@ class MelCovariance(FrontEnd):
     def empty(self, *leading: int) -> Tensor:
         return torch.empty(*leading[:-1], self.channels, leading[-1], self.bands).movedim(-3, -1)
 
-    def from_spectra(self, spectra: Tensor) -> Tensor:
-        real, imaginary = (torch.stack([part[channel] for channel in _ACN]) for part in (spectra.real, spectra.imag))
-        bins = real.new_empty(self.channels, *real.shape[1:])
-        for products, (first, second) in zip(bins.split([4, 3, 2, 1]), _PAIR_RUNS, strict=True):
-            torch.mul(real[first], real[second], out=products).addcmul_(imaginary[first], imaginary[second])
-        mel = to_mel(bins, self)
+    def from_spectra(self, blocks: Iterable[Tensor]) -> Tensor:
+        halves = torch.cat([to_mel(products, self) for products in _products(blocks)], dim=2)
+        mel = (halves[..., ::2] + halves[..., 1::2])[_FROM_ACN]
         power = torch.maximum(mel[0], _LEAST_W * mel[4:7].sum(dim=0)).clamp_min_(POWER_FLOOR)
         mel[1:] /= power
         mel[0] = to_db(power)
-        return mel
+        return mel.mT
+
+
+def _products(blocks: Iterable[Tensor]) -> Iterator[Tensor]:
+    """(10, bins, 2 * frames): WW, WY, WZ, WX, YY, ZZ, XX, YZ, YX and ZX, of real and of imaginary parts by turns.
+
+    Blocks of one size overwrite one another. Views are made only once, as making one lets go of Python's lock.
+    """
+    runs: list[tuple[Tensor, Tensor, Tensor]] = []
+    inlet = torch.empty(0)
+    for spectra in blocks:
+        if inlet.shape != spectra.shape:
+            by_bin = spectra.new_empty(spectra.mT.shape)
+            inlet, parts = by_bin.mT, torch.view_as_real(by_bin).flatten(2)
+            products = parts.new_empty(len(PAIRS), *parts.shape[1:])
+            firsts, seconds = (parts[0], parts[1:], parts[1], parts[2]), (parts, parts[1:], parts[2:], parts[3:])
+            runs = list(zip(firsts, seconds, products.split([4, 3, 2, 1]), strict=True))
+        inlet.copy_(spectra)
+        for first, second, out in runs:
+            torch.mul(first, second, out=out)
+        yield products
 
 
 def to_covariance(features: Tensor) -> Tensor:

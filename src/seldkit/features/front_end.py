@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar, Protocol
 
 import torch
@@ -30,8 +31,8 @@ class FrontEnd(ABC):
     channels: ClassVar[int]
 
     @abstractmethod
-    def from_spectra(self, spectra: Tensor) -> Tensor:
-        """Complex (4, frames, bins) to (channels, frames, bands)."""
+    def from_spectra(self, blocks: Iterable[Tensor]) -> Tensor:
+        """From consecutive complex blocks (4, frames, bins) to (channels, all their frames, bands)."""
 
     @property
     def hop(self) -> int:
@@ -51,11 +52,15 @@ class FrontEnd(ABC):
 
     def __call__(self, audio: Tensor) -> Tensor:
         """Features of what `read_audio` gave."""
-        padding = self.fft_size // 2 - self.hop
-        window = torch.nn.functional.pad(torch.hann_window(2 * self.hop, device=audio.device), (padding, padding))
-        frames = audio.unfold(1, self.fft_size, self.hop)
+        window, frames = _window(self.hop, self.fft_size, audio.device), audio.unfold(1, self.fft_size, self.hop)
         blocks = frames.split(_CACHE_SIZED_SAMPLES // (4 * self.fft_size), dim=1) if audio.is_cpu else [frames]
-        return torch.cat([self.from_spectra(torch.fft.rfft(block * window)) for block in blocks], dim=1).movedim(0, -1)
+        return self.from_spectra(torch.fft.rfft(block * window) for block in blocks).movedim(0, -1)
+
+
+@cache
+def _window(hop: int, fft_size: int, device: torch.device) -> Tensor:
+    padding = fft_size // 2 - hop
+    return torch.nn.functional.pad(torch.hann_window(2 * hop, device=device), (padding, padding))
 
 
 def to_db(power: Tensor) -> Tensor:

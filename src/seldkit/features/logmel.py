@@ -1,5 +1,6 @@
 """Four log-mel channels (W, Y, Z, X) and three of the intensity vector (y, z, x)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,9 +24,14 @@ class LogMelIntensity(FrontEnd):
     bands = 64
     channels = 7
 
-    def from_spectra(self, spectra: Tensor) -> Tensor:
-        real, imaginary = spectra.real.contiguous(), spectra.imag.contiguous()
-        bins = real.new_empty(self.channels, *real.shape[1:])
+    def from_spectra(self, blocks: Iterable[Tensor]) -> Tensor:
+        mel = torch.cat([to_mel(self._by_bin(spectra), self) for spectra in blocks], dim=2)
+        mel[:4] = to_db(mel[:4])
+        return mel.mT
+
+    def _by_bin(self, spectra: Tensor) -> Tensor:
+        real, imaginary = torch.view_as_real(spectra).permute(3, 0, 2, 1).contiguous()
+        bins: Tensor = real.new_empty(self.channels, *real.shape[1:])
         power = torch.mul(real, real, out=bins[:4]).addcmul_(imaginary, imaginary)
         intensity = torch.mul(real[1:], real[0], out=bins[4:]).addcmul_(imaginary[1:], imaginary[0])
         if self.intensity == "energy":
@@ -33,6 +39,4 @@ class LogMelIntensity(FrontEnd):
         else:
             scale = intensity.square().sum(dim=0).sqrt_()
         intensity.div_(scale.add_(POWER_FLOOR))
-        mel = to_mel(bins, self)
-        mel[:4] = to_db(mel[:4])
-        return mel
+        return bins

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from seldkit.features.front_end import FrontEnd
 
@@ -13,18 +14,20 @@ _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000, 15, np.log(6.4) / 27
 
 
 def to_mel(bins: Tensor, front_end: FrontEnd) -> Tensor:
-    groups = _filter_groups(front_end.rate_hz, front_end.fft_size, front_end.bands, bins.device)
-    return torch.cat([bins[..., first : first + len(filters)] @ filters for first, filters in groups], dim=-1)
+    """From (channels, bins, columns) to (channels, bands, columns). A band reads only the few bins that it touches."""
+    channels, _, columns = bins.shape
+    rows, firsts, weights = _bags(front_end.rate_hz, front_end.fft_size, front_end.bands, channels, bins.device)
+    sums = functional.embedding_bag(rows, bins.view(-1, columns), firsts, mode="sum", per_sample_weights=weights)
+    return sums.view(channels, -1, columns)
 
 
 @cache
-def _filter_groups(rate_hz: int, fft_size: int, bands: int, device: torch.device) -> list[tuple[int, Tensor]]:
-    """Neighbouring filters with the first of the few bins that they touch, which saves multiplying by zeros."""
-    groups = []
-    for filters in _mel_filters(rate_hz, fft_size, bands).chunk(4, dim=1):
-        first, *_, last = filters.any(dim=1).nonzero().flatten().tolist()
-        groups.append((first, filters[first : last + 1].contiguous().to(device)))
-    return groups
+def _bags(rate_hz: int, fft_size: int, bands: int, channels: int, device: torch.device) -> tuple[Tensor, ...]:
+    """The bins of each band of each channel in turn, where each band's begin among those, and their weights."""
+    filters = _mel_filters(rate_hz, fft_size, bands).T.expand(channels, -1, -1)
+    channel, band, bin_ = filters.nonzero().T
+    firsts = torch.searchsorted(channel * bands + band, torch.arange(channels * bands))
+    return tuple(part.to(device) for part in (channel * filters.shape[2] + bin_, firsts, filters[channel, band, bin_]))
 
 
 def _mel_filters(rate_hz: int, fft_size: int, bands: int) -> Tensor:

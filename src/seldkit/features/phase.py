@@ -1,5 +1,6 @@
 """Kapka and Lewandowski's features: amplitude in dB and phase of each channel, in 1024 bins."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import torch
@@ -15,6 +16,9 @@ class AmplitudePhase(FrontEnd):
     bands = 1024
     channels = 8
 
-    def from_spectra(self, spectra: Tensor) -> Tensor:
+    def from_spectra(self, blocks: Iterable[Tensor]) -> Tensor:
+        return torch.cat([self._polar(spectra) for spectra in blocks], dim=1)
+
+    def _polar(self, spectra: Tensor) -> Tensor:
         real, imaginary = spectra.real[..., 1:].contiguous(), spectra.imag[..., 1:].contiguous()
         return torch.cat([to_db((real * real).addcmul_(imaginary, imaginary)), torch.atan2(imaginary, real)])
