@@ -5,6 +5,8 @@ microphones stray from it in some bands, and noise that is independent in each c
 only where some sound has a direction, and it counts as too high only if it is so in most bands, loud and quiet.
 """
 
+import math
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -111,11 +113,11 @@ def _spectra(excerpts: Array, rate_hz: int) -> Array:
     """(channels, excerpts, frames, bins), at a level that cannot overflow."""
     count, _, channels = excerpts.shape
     size = rate_hz // _FRAMES_PER_S
-    frames = excerpts.transpose(2, 0, 1).reshape(channels, count, _CELL_FRAMES, size).copy()
-    frames /= max(frames.max(), -frames.min())
+    frames = np.divide(excerpts.transpose(2, 0, 1), max(excerpts.max(), -excerpts.min()), order="C").reshape(-1, size)
     frames *= np.hanning(size).astype(np.float32)
     bins = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1]) * 2
-    return np.ascontiguousarray(np.fft.rfft(frames, norm="forward")[..., _FIRST_BIN : _FIRST_BIN + bins])
+    spectra = np.fft.rfft(frames, norm="forward")[:, _FIRST_BIN : _FIRST_BIN + bins]
+    return np.ascontiguousarray(spectra).reshape(channels, count, _CELL_FRAMES, bins)
 
 
 def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
@@ -125,7 +127,7 @@ def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
     powers = covariance.diagonal()
     is_silent = powers < _SILENT_POWER * powers.max()
     are_equal = (powers[:, None] + powers - 2 * covariance < _COPY_POWER * powers) & ~is_silent
-    return np.flatnonzero(is_silent).tolist(), np.argwhere(np.triu(are_equal, 1)).tolist()
+    return np.flatnonzero(is_silent).tolist(), [pair for pair in np.argwhere(are_equal).tolist() if pair[0] < pair[1]]
 
 
 def _by_cell(values: Array) -> Array:
@@ -163,17 +165,17 @@ class _Cells:
 
     def ratio(self) -> _Ratio | None:
         """None where too few cells have a direction."""
-        in_order = np.argsort(self.strength, axis=0)
-        log_ratios = np.take_along_axis(self.log_ratio, in_order, axis=0)
-        heard = np.take_along_axis(self.strength, in_order, axis=0) > 0
+        in_order = np.argsort(self.strength, axis=0), np.arange(self.strength.shape[1])
+        heard = self.strength[in_order] > 0
         loud, quiet = slice(len(heard) // 2, None), slice(len(heard) * 3 // 10 + 1)
+        log_ratios = self.log_ratio[in_order] * heard
+        sums = [(log_ratios[part].sum(axis=0).tolist(), heard[part].sum(axis=0).tolist()) for part in (loud, quiet)]
         plain, lowest, lowest_elsewhere, count = [], [], [], 0
         for band in map(slice, _BAND_EDGES, _BAND_EDGES[1:]):
-            parts = log_ratios[loud, band][heard[loud, band]], log_ratios[quiet, band][heard[quiet, band]]
-            means = [part.mean() for part in parts if len(part)]
+            means = [sum(totals[band]) / sum(counts[band]) for totals, counts in sums if any(counts[band])]
             directional = self.log_ratio[:, band][self.directional[:, band]]
             if len(directional) >= _FEWEST_IN_BAND:
-                plain.append(np.median(directional))
+                plain.append(statistics.median(np.sort(directional).tolist()))
                 lowest.append(min(plain[-1], *means))
                 count += len(directional)
             elif means:
@@ -191,7 +193,7 @@ class _Cells:
 def _typical(log_ratios: list[float]) -> float:
     """From the lower bands, less the very lowest."""
     ordered = sorted(log_ratios)
-    return float(np.exp(np.mean(ordered[1:3] if len(ordered) > 3 else ordered[: (len(ordered) + 1) // 2])))
+    return math.exp(statistics.fmean(ordered[1:3] if len(ordered) > 3 else ordered[: (len(ordered) + 1) // 2]))
 
 
 def _all_pairs(pairs: list[list[int]], numbers: list[int]) -> bool:
