@@ -45,13 +45,15 @@ DEFAULT_CHOICE = Choice("ambix", "the default")
 
 def open_audio(audio: Audio, sample_rate: int | None, fallback: Choice, **options: Unpack[InputOptions]) -> Recording:
     if isinstance(audio, np.ndarray):
-        return open_source(ArraySource(audio, sample_rate), fallback, options)
-    return open_source(combine(paths_of(audio), options.get("input_format")), fallback, options)
+        source: Source = ArraySource(audio, sample_rate)
+    else:
+        source = combine(paths_of(audio), options.get("input_format"))
+    return open_source(source, asked_format(options), fallback, options)
 
 
-def open_source(source: Source, fallback: Choice, options: InputOptions) -> Recording:
-    """The options decide the format, or else what the files state, or else `fallback`."""
-    asked, channels = asked_format(options), options.get("channels")
+def open_source(source: Source, asked: Choice | None, fallback: Choice, options: InputOptions) -> Recording:
+    """The format is what the options asked for, or else what the files state, or else `fallback`."""
+    channels = options.get("channels")
     if channels is None and not options.get("array"):
         channels = _named_channels(source, options.get("input_format"))
     stated = _stated_format(source, channels)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.progress import Progress
 
 from seldkit.audio import Recording
-from seldkit.audio.opening import InputOptions, open_source
+from seldkit.audio.opening import Choice, InputOptions, open_source
 from seldkit.audio.sources import Source
 from seldkit.batch.jobs import Job
 from seldkit.errors import SeldkitError
@@ -47,6 +47,7 @@ class Failure(NamedTuple):
 @dataclass(frozen=True)
 class Detector:
     model: "Model"
+    asked: Choice | None
     options: InputOptions
     bars: Progress
 
@@ -66,7 +67,8 @@ class Detector:
         if isinstance(entry, Failure):
             return entry
         try:
-            return Detection(entry.job, entry.origin, open_source(entry.source, entry.job.fallback, self.options), [])
+            recording = open_source(entry.source, self.asked, entry.job.fallback, self.options)
+            return Detection(entry.job, entry.origin, recording, [])
         except (SeldkitError, OSError) as error:
             return Failure(entry.job, error)
 

@@ -88,7 +88,7 @@ def detect_files(
     bars = progress_bars(progress)
     bars.disable |= out is None  # A bar would garble results that are printed as they come.
     to_do = (_find(job, folder, options) for job, done in zip(share, finished, strict=True) if not done)
-    with bars, closing(Detector(model, options, bars).in_turn(to_do)) as detections:
+    with bars, closing(Detector(model, asked, options, bars).in_turn(to_do)) as detections:
         if process_count > 1:
             bars.console.print(f"Process {rank + 1} of {process_count} takes {len(share)} of {len(jobs)} recordings.")
         for job, done in bars.track(list(zip(share, finished, strict=True)), description="Detecting"):
