@@ -33,8 +33,9 @@ def link_frames(
     found: list[list[_Run]] = [[] for _ in classes]
     origin = 0
     for activity, azimuth, elevation in blocks:
-        for index, own in enumerate(found):
-            active, around, up = activity[:, index] > thresholds[index], azimuth[:, index], elevation[:, index]
+        above = activity > thresholds
+        for index in np.flatnonzero(above.any(axis=0)):
+            own, active, around, up = found[index], above[:, index], azimuth[:, index], elevation[:, index]
             jumps = np.append(False, degrees_between(around[1:], up[1:], around[:-1], up[:-1]) > _MAX_STEP_DEGREES)
             for start, stop in runs(active * (1 + np.cumsum(jumps))):
                 if not active[start]:

@@ -45,6 +45,14 @@ class PositionalEncoding(nn.Module):
         return x + torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
 
 
+class _PreciseLinear(nn.Linear):
+    """In float32: rounding to bfloat16 would magnify the last bits, which depend on the size of the batch."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with full_precision(x.device):
+            return super().forward(x.float())
+
+
 class AccdoaNetwork(nn.Module):
     """(batch, 7, frames, 64) to (batch, frames / 5, classes, 3)."""
 
@@ -67,10 +75,10 @@ class AccdoaNetwork(nn.Module):
                 self.dropout,
                 Recurrent(_UNITS, _UNITS),
                 self.dropout,
-                nn.Linear(_UNITS, _UNITS),
+                _PreciseLinear(_UNITS, _UNITS),
                 self.dropout,
             )
-        self.output = nn.Linear(recipe.width if recipe.attention_layers else _UNITS, 3 * classes)
+        self.output = _PreciseLinear(recipe.width if recipe.attention_layers else _UNITS, 3 * classes)
         if recipe.attention_layers:  # Most targets are zero, and starting far from there wrecks the first steps.
             nn.init.normal_(self.output.weight, std=0.002)
         nn.init.zeros_(self.output.bias)
@@ -86,5 +94,4 @@ class AccdoaNetwork(nn.Module):
 
     def locate(self, encoded: Tensor) -> Tensor:
         hidden = self.sequence(encoded)
-        with full_precision(hidden.device):
-            return torch.tanh(self.output(hidden.float())).view(*hidden.shape[:2], -1, 3)
+        return torch.tanh(self.output(hidden)).view(*hidden.shape[:2], -1, 3)

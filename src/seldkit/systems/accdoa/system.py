@@ -1,11 +1,12 @@
 """Training examples, overlapping windows and decoding for the ACCDOA networks."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from seldkit.events import Event
 from seldkit.features import FRAMES_PER_S, FeatureSource, LogMelIntensity
@@ -23,6 +24,15 @@ from seldkit.systems.framewise import class_vectors, link_frames
 LABELS_PER_S = FRAMES_PER_S // FRAME_POOL
 _WINDOWS_PER_BLOCK = 40
 _ENCODER_REACH = 5  # in label frames
+
+
+class _Windows(NamedTuple):
+    """A block of overlapping windows, on its way through the network. Times count label frames."""
+
+    values: Tensor  # (windows, frames, ...)
+    heard: Tensor  # (windows, frames), false in digital silence
+    starts: list[int]
+    following: int  # the start of the next block, or the end of the recording
 
 
 class AccdoaSystem(System):
@@ -73,30 +83,38 @@ class AccdoaSystem(System):
         """Vectors of shape (label frames, classes, 3), averaged over windows that overlap by half."""
         return np.concatenate(list(self.predicted_blocks(features)))
 
-    @torch.inference_mode()
     def predicted_blocks(self, features: FeatureSource) -> Iterator[Array]:
+        return _averaged(self._located([windows])[0] for windows in self._encoded(features))
+
+    @torch.inference_mode()
+    def _encoded(self, features: FeatureSource) -> Iterator[_Windows]:
         """The convolutions run once over a block of windows, and only the sequence model sees a frame twice."""
         frames = -(-len(features) // FRAME_POOL)
         window = min(self.window, frames)
         starts = [*range(0, frames - window, self.window // 2), frames - window]
-        total, covers = torch.zeros(0, len(self.classes), 3), torch.zeros(0, 1, 1)  # from the block's first frame on
         for index in range(0, len(starts), _WINDOWS_PER_BLOCK):
             block = starts[index : index + _WINDOWS_PER_BLOCK]
             first, last = max(block[0] - _ENCODER_REACH, 0), block[-1] + window + _ENCODER_REACH
             raw, levelled = self.read_levelled(features, first * FRAME_POOL, last * FRAME_POOL)
-            heard = extended(audible(raw), FRAME_POOL).view(-1, FRAME_POOL).any(dim=1)[:, None, None]
-            spans = [slice(start - first, start - first + window) for start in block]
+            heard = extended(audible(raw), FRAME_POOL).view(-1, FRAME_POOL).any(dim=1)
             with self.autocast():
                 encoded = self.network.encode(self.network_input(extended(levelled, FRAME_POOL)[None]))[0]
-                outputs = self.network.locate(torch.stack([encoded[span] for span in spans])).cpu()
-            added = 0, 0, 0, 0, 0, block[-1] + window - block[0] - len(total)
-            total, covers = functional.pad(total, added), functional.pad(covers, added)
-            for start, span, output in zip(block, spans, outputs, strict=True):
-                total[start - block[0] :][:window] += output * heard[span]
-                covers[start - block[0] :][:window] += 1
-            finished = next(iter(starts[index + _WINDOWS_PER_BLOCK :]), frames) - block[0]
-            yield (total[:finished] / covers[:finished]).numpy()
-            total, covers = total[finished:], covers[finished:]
+            covered = torch.tensor(block)[:, None] - first + torch.arange(window)
+            following = next(iter(starts[index + _WINDOWS_PER_BLOCK :]), frames)
+            yield _Windows(encoded[covered], heard[covered], block, following)
+
+    @torch.inference_mode()
+    def _located(self, blocks: Sequence[_Windows]) -> list[_Windows]:
+        """All windows of one length go through the sequence model together."""
+        located = list(blocks)
+        for length in {block.heard.shape[1] for block in blocks}:
+            alike = {index: block for index, block in enumerate(blocks) if block.heard.shape[1] == length}
+            with self.autocast():
+                outputs = self.network.locate(torch.cat([block.values for block in alike.values()])).cpu()
+            sizes = [len(block.starts) for block in alike.values()]
+            for (index, block), vectors in zip(alike.items(), outputs.split(sizes), strict=True):
+                located[index] = block._replace(values=vectors * block.heard[..., None, None])
+        return located
 
     def decode(self, blocks: Iterable[Array]) -> list[Event]:
         frames = ((np.linalg.norm(vectors, axis=-1), *to_angles(vectors)) for vectors in blocks)
@@ -104,6 +122,11 @@ class AccdoaSystem(System):
 
     def detect(self, features: FeatureSource) -> list[Event]:
         return self.decode(self.predicted_blocks(features))
+
+    def detect_short(self, recordings: Sequence[FeatureSource]) -> list[list[Event]]:
+        encoded = [list(self._encoded(features)) for features in recordings]
+        located = iter(self._located(list(chain(*encoded))))
+        return [self.decode(_averaged(islice(located, len(blocks)))) for blocks in encoded]
 
     def deployment(self) -> Deployment:
         example = torch.zeros(1, self.front_end.channels, 4 * FRAME_POOL, self.front_end.bands)
@@ -124,3 +147,19 @@ class AccdoaSystem(System):
             outputs = zip(predicted, (events() for _, events in validation), strict=True)
             self.thresholds = search_thresholds(outputs, self.classes, self.recipe.min_threshold)
         return [self.decode([vectors]) for vectors in predicted]
+
+
+def _averaged(blocks: Iterable[_Windows]) -> Iterator[Array]:
+    """Each frame's mean over its windows, as soon as the last of them is in."""
+    waiting: list[tuple[int, Array]] = []
+    for vectors, _, starts, following in blocks:
+        waiting += zip(starts, vectors.numpy(), strict=True)
+        total = np.zeros((following - starts[0], *vectors.shape[2:]), np.float32)
+        covers = np.zeros((len(total), 1, 1), np.float32)
+        for start, window in waiting:
+            part = window[max(starts[0] - start, 0) : following - start]
+            span = slice(first := max(start - starts[0], 0), first + len(part))
+            total[span] += part
+            covers[span] += 1
+        yield total / covers
+        waiting = [(start, window) for start, window in waiting if start + len(window) > following]
