@@ -13,6 +13,7 @@ from builders import dcase_folder, own_folder, save_audio, save_bwf, save_text
 
 import seldkit
 from seldkit import SeldkitError, demo, detect_files, open_dataset
+from seldkit.audio import Recording
 
 CLIP = demo.make_recording()[120_000:168_000]  # two seconds of the chainsaw
 RAIN = demo.make_recording()[24_000:72_000]  # In two seconds, a broad spectrum shows its format more surely.
@@ -67,6 +68,16 @@ def test_short_recordings_on_two_cores_keep_their_order_and_their_events(name, t
         ends = [event.end for event in model.detect(path)]
         assert [event.end for event in outcome.events] == pytest.approx(ends, abs=0.01)
         assert ends
+
+
+@pytest.mark.parametrize("name", ["starter", "seldnet"])
+def test_the_rest_of_its_group_does_not_change_a_short_recording(name):
+    model = seldkit.load(name, precision="bfloat16")
+    recordings = [Recording(np.tile(CLIP, (repeats, 1)), 24_000) for repeats in (3, 1, 2, 3, 1)]
+    for recording, together in zip(recordings, model.detect_short(recordings), strict=True):
+        [alone] = model.detect_short([recording])
+        assert [e.confidence for e in together] == pytest.approx([e.confidence for e in alone], abs=2e-6)
+        assert alone
 
 
 @pytest.mark.parametrize("change", ["result", "audio", "model", "format", "option"])

@@ -29,14 +29,19 @@ class Field(NamedTuple):
         audible = audible.unflatten(1, (-1, STEP_FRAMES))
         heard, whole = audible.any(dim=2), audible.all(dim=2)
         power = covariance[:, :, 0].mean(dim=2)
-        loudness = power.pow(_LEVEL_EXPONENT).mean(dim=2) * heard
-        total, count = _nearby(torch.stack([loudness, heard.float()]), 0).sum(dim=-1)
-        level = torch.where(heard, total / count, 1).pow(1 / _LEVEL_EXPONENT)[..., None]
+        level = _level(power, heard)[..., None]
         lowest = _nearby(power.masked_fill(~whole[..., None], torch.inf).mT, torch.inf).amin(dim=-1).mT
         relative = torch.div(covariance, level[..., None, None], out=covariance.new_empty(covariance.shape))
         relative[:, :, 0] += _RANGE
         relative[:, :, 4:7] += _RANGE / 3
         return Field(relative, torch.minimum(lowest, power) / level + _RANGE, heard)
+
+
+def _level(power: Tensor, heard: Tensor) -> Tensor:
+    loudness = power.pow(_LEVEL_EXPONENT).mean(dim=2) * heard
+    # In float32 the last bit would depend on the batch, and bfloat16 would magnify that. Only a CPU surely has float64.
+    total, count = _nearby(torch.stack([loudness, heard.float()]).cpu().double(), 0).sum(dim=-1)
+    return torch.where(heard, (total / count).pow(1 / _LEVEL_EXPONENT).to(power), 1)
 
 
 def _nearby(values: Tensor, outside: float) -> Tensor:
