@@ -77,7 +77,7 @@ class StepEncoder(nn.Module):
         x, used = steps[None].permute(0, 3, 1, 2), (number >= 0)[:, None]
         for layer in self.convolutions:
             x = layer(x, used)
-        x = self.merge(x[0].permute(1, 2, 0).flatten(1))
+        x = self.merge(x.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
         for layer in self.over_time:
             x = layer(x, number)
         return self.norm.forward(x)
