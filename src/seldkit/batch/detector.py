@@ -91,8 +91,10 @@ class Detector:
 
 
 def _groups(entries: Iterator[Found | Failure]) -> Iterator[list[Found | Failure]]:
-    while group := list(islice(entries, _SHORT_AT_ONCE)):
-        yield group
+    """In pairs of one size, so that a core is not left alone with the last."""
+    while both := list(islice(entries, 2 * _SHORT_AT_ONCE)):
+        middle = -(-len(both) // 2)
+        yield from filter(None, (both[:middle], both[middle:]))
 
 
 def detect_with_bar(model: "Model", recording: Recording, bars: Progress) -> list[Event]:

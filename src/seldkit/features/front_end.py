@@ -15,7 +15,7 @@ from seldkit.audio import Recording
 FRAMES_PER_S = 50
 POWER_FLOOR = 1e-16  # Far below any recording's noise, so that its level changes nothing but an offset in dB.
 SILENCE_DB = -159
-_CACHE_SIZED_SAMPLES = 1 << 19
+_CACHE_SIZED_SAMPLES = 50 * 4 * 1024
 _READ_FRAMES = 500
 
 

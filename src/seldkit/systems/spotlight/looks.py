@@ -16,7 +16,7 @@ from seldkit.systems.spotlight.tracking import unit
 VIEW_CHANNELS = 8 * STEP_FRAMES
 _BEAM_W = 0.3  # with 0.7 of the figure of eight, close to a hypercardioid
 _SCALES, _OFFSETS = (0.4, 1, 1, 0.4, 2, 2, 2, 2), (0.5, 1, 0, -1, 0, 0, 0, 0)  # bring each map near unit size
-_CACHE_SIZED_ROWS = 128
+_CACHE_SIZED_ROWS = 256
 
 
 class Looks(NamedTuple):
@@ -73,7 +73,7 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
         sums = functional.embedding_bag(bags.flatten(0, 1), table, mode="sum", per_sample_weights=weights.flatten(0, 1))
         maps = sums.view(*weights.shape[:2], STEP_FRAMES, -1)
         _, gain, unexplained, power, ahead, sideways, upwards, energy = maps.unbind(1)
-        maps[:, 4:7] /= energy[:, None]
+        maps[:, 4:7].div_(energy[:, None])
         gain.div_(energy)
         unexplained.div_(energy).add_(0.02)
         power.div_(floor.index_select(0, rows)[:, None])

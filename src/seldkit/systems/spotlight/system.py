@@ -32,7 +32,7 @@ from seldkit.systems.step_encoder import REACH_STEPS
 
 _BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS = 650, 200
 CONTEXT_STEPS = LEVEL_REACH_STEPS + REACH_STEPS
-_ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 600
+_ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 1500
 _MISAIM = 0.06  # radians, at random, in training
 _WARM_UP = 0.05
 _NAMED_THRESHOLDS = 0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5  # A tie goes to the earlier.
@@ -73,6 +73,7 @@ class SpotlightSystem(System):
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         return [torch.from_numpy(array).to(self.device) for array in arrays]
 
+    @torch.inference_mode()
     def sightings(self, features: FeatureSource, steps: range) -> Sightings:
         """What the looks find in those steps. Only the seconds around them are read."""
         first = max(steps.start - CONTEXT_STEPS, 0)
@@ -81,7 +82,6 @@ class SpotlightSystem(System):
         found = found._replace(step=found.step + first)
         return found.take((found.step >= steps.start) & (found.step < steps.stop))
 
-    @torch.inference_mode()
     def _look(self, blocks: Sequence[Tensor], places: range = range(sys.maxsize)) -> list[Sightings]:
         """In separate blocks of features, all at once. Shorter ones are filled up with silence."""
         steps = -(-max(map(len, blocks)) // STEP_FRAMES)
@@ -127,6 +127,7 @@ class SpotlightSystem(System):
     def detect(self, features: FeatureSource) -> list[Event]:
         return self.events(self.candidates(features))
 
+    @torch.inference_mode()
     def detect_short(self, recordings: Sequence[FeatureSource]) -> list[list[Event]]:
         found = self._look([_read(features, 0, len(features)) for features in recordings])
         return [self.events(Tracks().add(sightings, math.inf)) for sightings in found]
