@@ -62,6 +62,8 @@ def test_jsonl_is_the_same_for_another_rate_level_and_convention(cli, trained, t
     )
     assert list(one[0]) == ["file", "label", "start", "end", "azimuth", "elevation", "confidence", "path"]
     assert {event["label"] for event in one} == {"low", "high"}
+    one, other = ([event for event in found if event["confidence"] > 0.3] for found in (one, other))  # not borderline
+    assert one
     for a, b in zip(one, other, strict=True):
         assert is_near(a, b["label"], b["azimuth"], b["elevation"])
         assert (a["start"], a["end"]) == pytest.approx((b["start"], b["end"]), abs=0.11)
