@@ -3,6 +3,7 @@
 PyTorch's own takes no convolutions and always computes in bfloat16, which many CPUs only emulate. This heeds autocast.
 """
 
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -17,27 +18,35 @@ class Muon(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            alike = defaultdict(list)  # Matrices this small cost more to hand over than to multiply.
             for weight in group["params"]:
-                if weight.grad is None or weight.ndim < 2 or len(weight) < _LEAST_ROWS:
-                    continue
-                if not self.state[weight]:  # AdamW loads no state without a step.
-                    self.state[weight] = {"momentum": torch.zeros_like(weight), "step": torch.zeros(())}
-                momentum = self.state[weight]["momentum"]
-                ahead = weight.grad.lerp_(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM).flatten(1)
-                size = group["lr"] * _ADAM_SIZED * max(ahead.shape) ** 0.5
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                    _orthogonal(ahead).view_as(weight), alpha=size
-                )
-                weight.grad = None
+                if weight.grad is not None and weight.ndim >= 2 and len(weight) >= _LEAST_ROWS:
+                    alike[weight.shape].append(weight)
+            for weights in alike.values():
+                self._update(weights, group["lr"], group["weight_decay"])
         super().step(closure)
 
+    def _update(self, weights: list[Tensor], learning_rate: float, weight_decay: float) -> None:
+        for weight in weights:
+            if not self.state[weight]:  # AdamW loads no state without a step.
+                self.state[weight] = {"momentum": torch.zeros_like(weight), "step": torch.zeros(())}
+        gradients, momenta = [w.grad for w in weights], [self.state[w]["momentum"] for w in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
+        ahead = torch.stack(gradients).flatten(2)
+        updates = _orthogonal(ahead).to(ahead.dtype).view(-1, *weights[0].shape).unbind()
+        torch._foreach_mul_(weights, 1 - learning_rate * weight_decay)
+        torch._foreach_sub_(weights, updates, alpha=learning_rate * _ADAM_SIZED * max(ahead.shape[1:]) ** 0.5)
+        for weight in weights:
+            weight.grad = None
 
-def _orthogonal(matrix: Tensor) -> Tensor:
+
+def _orthogonal(matrices: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which bring all singular values near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T.contiguous()
-    x: Tensor = matrix / (matrix.norm() + 1e-12)
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonal(matrices.mT).mT.contiguous()
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
