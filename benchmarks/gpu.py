@@ -16,6 +16,7 @@ from accelerate import Accelerator
 from timing import median_seconds
 
 import seldkit
+from seldkit.systems.base import Reached
 from seldkit.systems.recipes import get_recipe
 from seldkit.training.loop import Learner
 from seldkit.training.material import check_source, store_example
@@ -50,7 +51,8 @@ def training_seconds(name: str, dataset) -> float:
     with tempfile.TemporaryDirectory() as folder:
         [task] = system.tasks([store_example(check_source(dataset, dataset.items[0]), system, Path(folder, "targets"))])
         learner = Learner(task, system, recipe, Accelerator())
-        steps = [median_seconds(lambda: learner.step(np.random.default_rng(next(seeds)), 0)) for _ in range(6)]
+        midway = Reached(0.5, recipe.epochs / 2)
+        steps = [median_seconds(lambda: learner.step(np.random.default_rng(next(seeds)), midway)) for _ in range(6)]
     return steps[-1] * 60 / (BATCH * getattr(recipe, "window_s", CROP_S))
 
 

@@ -18,6 +18,7 @@ from timing import median_seconds, print_ratios, turn_about
 
 import seldkit
 from seldkit.features import RecordingFeatures
+from seldkit.systems.base import Reached
 from seldkit.training.loop import Learner, keep_freed_memory
 from seldkit.training.material import check_source, store_example
 
@@ -43,7 +44,7 @@ def product_seconds(data: Path) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         (task,) = system.tasks([store_example(check_source(dataset, item), system, Path(folder, "targets"))])
         learner, seeds = Learner(task, system, recipe, Accelerator(cpu=True)), count()
-        step_s = median_seconds(lambda: learner.step(np.random.default_rng(next(seeds)), 0))
+        step_s = median_seconds(lambda: learner.step(np.random.default_rng(next(seeds)), Reached(0, 0)))
     return seconds | {"train": step_s * 60 / (recipe.batch_size * recipe.window_s)}
 
 

@@ -27,8 +27,10 @@ def test_spotlight_in_onnx_runtime_gives_the_same_events(spotlight, tmp_path, cl
     assert "already exists" in cli("export", spotlight, "--out", tmp_path / "m.onnx")[2]
     session, settings = opened(tmp_path / "m.onnx")
     model, twin = (seldkit.load(spotlight, device="cpu", precision="float32") for _ in range(2))
-    twin.system.network.forward = lambda views, looks: torch.from_numpy(
-        session.run(None, {"views": views.numpy(), "looks": looks.numpy()})[0]
+    names = "views", "looks", "steps", "directions"
+    twin.system.network.encoder.convolved = lambda views, _: views
+    twin.system.network.answer = lambda *inputs: torch.from_numpy(
+        session.run(None, {name: tensor.numpy() for name, tensor in zip(names, inputs, strict=True)})[0]
     )
     assert settings["classes"] == list(model.classes)
     for scenes in 1, 5:

@@ -34,7 +34,7 @@ class LinearSystem(System):
     def tasks(self, examples):
         crops = Crops([len(example.features) for example in examples], 20)
 
-        def draw(rng, progress):
+        def draw(rng, reached):
             places = [crops.draw(rng) for _ in range(self.recipe.batch_size)]
             features = torch.stack([self.read_levelled(examples[i].features, t, t + 20)[1] for i, t in places])
             targets = np.stack([examples[i].targets[t : t + 20] for i, t in places])

@@ -21,6 +21,7 @@ from seldkit.systems.spotlight.network import LookNetwork
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import smooth_paths
 from seldkit.training.inheritance import inherit
+from seldkit.training.material import check_source, store_example
 from seldkit.training.muon import Muon
 
 RATE = 24_000
@@ -70,12 +71,26 @@ def test_turning_an_excerpt_turns_its_labels_with_it():
 
 
 @pytest.mark.parametrize("residual", [False, True])
-def test_no_look_affects_another(residual):
+def test_looks_affect_one_another_only_where_they_share_steps(residual):
     torch.manual_seed(0)
-    recipe = get_recipe("spotlight", {"width": 8, "residual": residual})
-    network, views = LookNetwork(3, recipe).eval(), torch.randn(41, 64, VIEW_CHANNELS)
-    together = network(views, torch.tensor([0] * 20 + [-1] + [1] * 20))
-    torch.testing.assert_close(together[21:], network(views[21:], torch.zeros(20)))
+    network = LookNetwork(3, get_recipe("spotlight", {"width": 8, "residual": residual})).eval()
+    views, directions = torch.randn(41, 64, VIEW_CHANNELS), torch.nn.functional.normalize(torch.randn(41, 3))
+    number, rows = torch.tensor([0] * 20 + [-1] + [1] * 20), torch.arange(41)
+    alone = network(views[21:], number[21:], rows[:20], directions[21:])
+    torch.testing.assert_close(
+        network(views, number, rows.clamp_max(20) + (rows - 21).clamp_min(0), directions)[21:], alone
+    )
+    at_once = network(views, number, rows % 21, directions)
+    assert (at_once[21:] - alone).abs().max() > 0.01
+    turned = directions @ torch.linalg.qr(torch.randn(3, 3)).Q
+    torch.testing.assert_close(network(views, number, rows % 21, turned), at_once)
+
+
+def test_the_size_of_the_portions_changes_nothing(starter, monkeypatch):
+    audio = render(two_events(0), 3)
+    whole = starter.detect(audio, RATE)
+    monkeypatch.setattr("seldkit.systems.spotlight.system._CACHE_SIZED_ROWS", 8)
+    assert_alike(starter.detect(audio, RATE), whole, 0.01, 0.001)
 
 
 def test_it_learns_what_when_and_where(model, data_2021):
@@ -209,6 +224,28 @@ def test_muon_steps_as_far_in_weak_directions_as_in_strong_ones():
     assert bias.tolist() == pytest.approx([-0.1] * 3)
 
 
+def test_muon_moves_matrices_of_one_shape_as_it_would_each_alone():
+    gradients = torch.randn(2, 48, 32, generator=torch.Generator().manual_seed(0)) * torch.tensor([[[1]], [[100]]])
+    together, alone = ([torch.nn.Parameter(torch.ones(48, 32)) for _ in gradients] for _ in range(2))
+    for weight, gradient in zip(together + alone, [*gradients, *gradients], strict=True):
+        weight.grad = gradient.clone()
+    for weights in together, alone[:1], alone[1:]:
+        Muon(weights, lr=0.1).step()
+    torch.testing.assert_close(together, alone)
+    assert not torch.allclose(*together)
+
+
+def test_mixing_sets_in_over_the_first_epochs(data_2021, tmp_path):
+    dataset = seldkit.open_dataset(data_2021)
+    recipe = get_recipe("spotlight", {"mixing": 1, "rooms": 0, "batch_size": 40})
+    system = recipe.build(dataset.classes)
+    example = store_example(check_source(dataset, dataset.items[0]), system, tmp_path / "targets")
+    drawing = excerpts.Excerpts([example], recipe, system.device)
+    tables = (drawing.draw(np.random.default_rng(0), epochs)[1] for epochs in (0, 4, 8))
+    none, some, all_ = (int(table[:, :, 2:].flatten(1).any(dim=1).sum()) for table in tables)  # A crop has two slots.
+    assert (none, 10 < some < 30, all_) == (0, True, 40)
+
+
 def test_training_from_clips(tmp_path, cli, few_scenes):
     clips = clip_folder(tmp_path / "clips")
     status, table, _ = cli("train", "spotlight", "--clips", clips, "--out", tmp_path / "model", "--epochs", 8)
@@ -229,8 +266,8 @@ def test_the_starting_models_other_classes_become_unknown(starter):
     recipe = starter.recipe.starting_from(starter.recipe, starter.classes, classes)
     system = recipe.build(classes).eval()
     inherit(system, starter.system, "starter")
-    views, number = torch.randn(30, 64, VIEW_CHANNELS), torch.zeros(30)
-    theirs, own = (each.network(views, number)[:, 1:].exp() for each in (starter.system, system))
+    inputs = torch.randn(30, 64, VIEW_CHANNELS), torch.zeros(30), torch.arange(30), torch.eye(3).repeat(10, 1)
+    theirs, own = (each.network(*inputs)[:, 1:].exp() for each in (starter.system, system))
     clock = theirs[:, starter.classes.index("clock")]
     torch.testing.assert_close(own[:, [0, 2]], torch.stack([clock, theirs.sum(dim=1) - clock], dim=1))
     assert starter.recipe.starting_from(starter.recipe, starter.classes, classes[:2]).other_classes == 0

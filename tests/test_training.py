@@ -16,6 +16,7 @@ from seldkit import SeldkitError
 from seldkit.audio import Recording
 from seldkit.features import LogMelIntensity, RecordingFeatures
 from seldkit.systems import hardware
+from seldkit.systems.base import Reached
 from seldkit.systems.recipes import get_recipe
 from seldkit.training import fresh_scenes, loop, run
 from seldkit.training.cache import cached_features
@@ -275,7 +276,7 @@ def test_batches_are_augmented_on_the_networks_device(data_2019, tmp_path, name)
     system = get_recipe(name, settings).build(dataset.classes)
     example = store_example(check_source(dataset, dataset.items[0]), system, tmp_path / "targets")
     for task in system.to("meta").tasks([example]):
-        assert task.draw(np.random.default_rng(0), 0).inputs[0].is_meta
+        assert task.draw(np.random.default_rng(0), Reached(0, 0)).inputs[0].is_meta
     assert system.training_frames(example, 0, 10).is_meta
 
 

@@ -83,13 +83,20 @@ class Batch(NamedTuple):
     target: Tensor
 
 
+class Reached(NamedTuple):
+    """How far a network's training has come."""
+
+    progress: float  # from 0 to 1, whether the budget counts minutes or epochs
+    epochs: float
+
+
 @dataclass(frozen=True)
 class Task:
-    """One network to train. `progress` runs from 0 to 1 over its training, whether that counts minutes or epochs."""
+    """One network to train."""
 
     name: str
     network: nn.Module
-    draw: Callable[[np.random.Generator, float], Batch]  # from a generator and the progress
+    draw: Callable[[np.random.Generator, Reached], Batch]
     loss: Callable[[Tensor, Tensor], Tensor]  # from output and target
     schedule: Callable[[float], float]  # from the progress to a factor on the learning rate
     steps_per_epoch: int

@@ -73,11 +73,15 @@ class StepEncoder(nn.Module):
         self.over_time = nn.ModuleList(_OverTime(2 * width, dilation, dropout) for dilation in _DILATIONS)
         self.norm = nn.LayerNorm(2 * width)
 
-    def forward(self, steps: Tensor, number: Tensor) -> Tensor:
+    def convolved(self, steps: Tensor, number: Tensor) -> Tensor:
+        """The input of the layers over time."""
         x, used = steps[None].permute(0, 3, 1, 2), (number >= 0)[:, None]
         for layer in self.convolutions:
             x = layer(x, used)
-        x = self.merge(x.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
+        return self.merge.forward(x.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
+
+    def forward(self, steps: Tensor, number: Tensor) -> Tensor:
+        x = self.convolved(steps, number)
         for layer in self.over_time:
             x = layer(x, number)
         return self.norm.forward(x)

@@ -14,7 +14,7 @@ from rich.progress import Progress
 
 from seldkit.errors import SeldkitError
 from seldkit.scoring import Scores
-from seldkit.systems.base import Recipe, System, Task
+from seldkit.systems.base import Reached, Recipe, System, Task
 from seldkit.training.checkpoint import Checkpoint, RunState
 from seldkit.training.muon import Muon
 from seldkit.training.team import Team
@@ -42,11 +42,11 @@ class Learner:
         optimiser = kind(parameters, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
         self.network, self.optimiser = accelerator.prepare(task.network, optimiser)
 
-    def step(self, rng: np.random.Generator, progress: float) -> float:
+    def step(self, rng: np.random.Generator, reached: Reached) -> float:
         torch.manual_seed(int(rng.integers(2**63)))
-        inputs, target = self.task.draw(rng, progress)
+        inputs, target = self.task.draw(rng, reached)
         for group in self.optimiser.param_groups:
-            group["lr"] = self.recipe.learning_rate * self.task.schedule(progress)
+            group["lr"] = self.recipe.learning_rate * self.task.schedule(reached.progress)
         with self.system.autocast():
             output = self.network(*inputs)
         loss = self.task.loss(output.float(), target.to(output.device))
@@ -122,7 +122,7 @@ class Loop:
         # Seeding every step afresh lets a resumed run draw just what an unbroken one would.
         rng = np.random.default_rng([self.seed, step, *name.encode(), self.team.rank])
         self.renew(step)
-        loss = learner.step(rng, self._progress(learner.task))
+        loss = learner.step(rng, Reached(self._progress(learner.task), step / learner.task.steps_per_epoch))
         if not math.isfinite(loss):
             raise SeldkitError(f"Training of {name} diverged at step {step}. Try a lower learning_rate.")
         self._losses[name] = 0.95 * self._losses.get(name, loss) + 0.05 * loss

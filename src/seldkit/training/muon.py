@@ -4,7 +4,7 @@ PyTorch's own takes no convolutions and always computes in bfloat16, which many 
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -30,7 +30,8 @@ class Muon(torch.optim.AdamW):
         for weight in weights:
             if not self.state[weight]:  # AdamW loads no state without a step.
                 self.state[weight] = {"momentum": torch.zeros_like(weight), "step": torch.zeros(())}
-        gradients, momenta = [w.grad for w in weights], [self.state[w]["momentum"] for w in weights]
+        gradients = [cast(Tensor, weight.grad) for weight in weights]
+        momenta = [self.state[weight]["momentum"] for weight in weights]
         torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
         torch._foreach_lerp_(gradients, momenta, _MOMENTUM)
         ahead = torch.stack(gradients).flatten(2)

@@ -17,7 +17,7 @@ from seldkit.systems.accdoa.recipe import AccdoaRecipe
 from seldkit.systems.accdoa.thresholds import search_thresholds
 from seldkit.systems.accdoa.waveform import with_damaged_copies
 from seldkit.systems.augmentation import augment
-from seldkit.systems.base import Batch, Deployment, Example, Reference, System, Task
+from seldkit.systems.base import Batch, Deployment, Example, Reached, Reference, System, Task
 from seldkit.systems.crops import Crops, extended, looped
 from seldkit.systems.framewise import class_vectors, link_frames
 
@@ -52,11 +52,11 @@ class AccdoaSystem(System):
         recipe = self.recipe
         crops = Crops([len(example.targets) for example in examples], self.window)
 
-        def draw(rng: np.random.Generator, progress: float) -> Batch:
+        def draw(rng: np.random.Generator, reached: Reached) -> Batch:
             places = [crops.draw(rng) for _ in range(recipe.batch_size)]
             pairs = [pair for index, start in places for pair in self._augmented(examples[index], start, rng)]
             features, targets = map(torch.stack, zip(*pairs, strict=True))
-            return Batch((self.network_input(features), progress < recipe.coarse_share), targets)
+            return Batch((self.network_input(features), reached.progress < recipe.coarse_share), targets)
 
         def schedule(progress: float) -> float:
             return 1 - progress * (1 - recipe.final_learning_rate / recipe.learning_rate)

@@ -11,7 +11,7 @@ from seldkit.events import Event
 from seldkit.features import AmplitudePhase, FeatureSource, LogMelIntensity
 from seldkit.geometry import Array
 from seldkit.systems.augmentation import augment, other_tempo, ripples_db
-from seldkit.systems.base import Batch, Example, System, Task
+from seldkit.systems.base import Batch, Example, Reached, System, Task
 from seldkit.systems.consecutive.algorithm import Predictors, consecutive_ensemble
 from seldkit.systems.consecutive.fast_networks import fast_networks
 from seldkit.systems.consecutive.paper_networks import paper_networks
@@ -64,7 +64,7 @@ class ConsecutiveSystem(System):
         spans: Array,
         crops: Crops,
         rng: np.random.Generator,
-        _: float,
+        _: Reached,
     ) -> Batch:
         def sequence() -> tuple[Tensor, Tensor]:
             """Parts that are too short are joined by others, or else repeated."""

@@ -22,6 +22,7 @@ EXCERPT_FRAMES = 250
 _BANDS = MelCovariance.bands
 _PITCH_BANDS, _EQUALISER_DB, _CONTRAST, _HIDDEN_BANDS = 4, 5, 1.2, 12  # at timbre=1
 _FIGURE_OF_EIGHT_DB = 1.5  # how far a microphone's X, Y and Z stray from W
+_EASING_IN_EPOCHS = 8  # Mixing and rooms hold back a network that has heard little, so their shares grow from 0.
 _NOISE_ONLY_SHARE, _DROPOUT_SHARE, _LOW_PASS_SHARE = 0.02, 0.05, 0.1
 
 
@@ -30,10 +31,10 @@ class Excerpts:
         self.examples, self.recipe, self.device = examples, recipe, device
         self.crops = Crops([len(example.features) for example in examples], EXCERPT_FRAMES)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Field, Tensor]:
+    def draw(self, rng: np.random.Generator, epochs_done: float) -> tuple[Field, Tensor]:
         """A batch's field and its source tables."""
-        size = self.recipe.batch_size
-        mixed = int(rng.binomial(size, self.recipe.mixing))
+        size, eased = self.recipe.batch_size, min(epochs_done / _EASING_IN_EPOCHS, 1)
+        mixed = int(rng.binomial(size, eased * self.recipe.mixing))
         covariance, heard, sources = self._crops(size + mixed, rng)
         if mixed:
             turned, their_sources = _turned(covariance[size:], sources[size:], rng)
@@ -42,7 +43,7 @@ class Excerpts:
             added = functional.pad(their_sources, (0, 0, 0, 0, 0, 0, 0, size - mixed))
             covariance, heard, sources = covariance[:size], heard[:size], torch.cat([sources[:size], added], dim=2)
         if self.recipe.rooms:
-            self._change_rooms(covariance, heard, sources, rng)
+            self._change_rooms(covariance, heard, sources, eased * self.recipe.rooms, rng)
             self._change_microphones(covariance, heard, rng)
         return Field.of(covariance, heard), sources
 
@@ -84,11 +85,13 @@ class Excerpts:
         covariance = torch.bmm(covariance.flatten(1, 2), moving * (gains / loudness)[:, None]).view_as(covariance)
         return covariance, heard, self._tensor(sources) * heard[..., None, None]
 
-    def _change_rooms(self, covariance: Tensor, heard: Tensor, sources: Tensor, rng: np.random.Generator) -> None:
+    def _change_rooms(
+        self, covariance: Tensor, heard: Tensor, sources: Tensor, share: float, rng: np.random.Generator
+    ) -> None:
         """Add early reflections, and reverberation and noise with the texture of real diffuse sound."""
         texture = _diffuse_texture(self.device)
         for index in range(len(covariance)):
-            reflective, reverberant, noisy = rng.random(3) < self.recipe.rooms
+            reflective, reverberant, noisy = rng.random(3) < share
             if reflective:
                 covariance[index] = _with_reflections(covariance[index], rng)
             if rng.random() < _NOISE_ONLY_SHARE:

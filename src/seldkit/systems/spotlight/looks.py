@@ -1,6 +1,6 @@
 """Looks: paths of directions, and the sound field as it appears along them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,14 @@ class Looks(NamedTuple):
     number: Array  # of the look; -1 in the empty rows between looks, and in digital silence
     place: Array  # in the field: excerpt times its steps, plus step
     direction: Array  # (rows, 3)
+
+    @staticmethod
+    def join(parts: Iterable["Looks"]) -> "Looks":
+        return Looks(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def layout(self) -> tuple[Array, Array, Array]:
+        """What the network takes beside the views."""
+        return self.number, np.unique(self.place, return_inverse=True)[1], self.direction.astype(np.float32)
 
     def within(self, places: range) -> "Looks":
         kept = (self.number < 0) | ((self.place >= places.start) & (self.place < places.stop))

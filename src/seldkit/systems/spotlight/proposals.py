@@ -15,6 +15,7 @@ from seldkit.systems.spotlight.looks import Looks
 from seldkit.systems.spotlight.tracking import Tracker, smooth_paths
 
 _BLUR_DEGREES = 8
+_RISE_FRAMES = 2  # back to the nearest frame that does not overlap
 _BAND_VOTES = 0.4, 1.0  # from the lowest band to the highest, which averages more bins
 _LEAST_PEAK_VOTES, _LEAST_TRACK_VOTES, _LEAST_STEP_VOTES = 0.7, 4, 0.4  # A track needs the last for each step, on top.
 _GATE_DEGREES, _MAX_GAP_STEPS = 20, 5
@@ -55,7 +56,7 @@ def direction_map(field: Field) -> Tensor:
     directness = length.mul_(2).div_(covariance[:, :, 4:7].sum(dim=2).add_(power))
     # Where the power has just risen, the direct sound has come and its reflections have not.
     frames = power.flatten(1, 2)
-    rise = 2 * power / torch.cat([0 * frames[:, :1], frames[:, :-1]], dim=1).view_as(power).add_(power)
+    rise = 2 * power / functional.pad(frames, (0, 0, _RISE_FRAMES, -_RISE_FRAMES)).view_as(power).add_(power)
     weights = directness.square_().mul_(rise).square_().mul_(field.heard[..., None, None])
     weights *= torch.linspace(*_BAND_VOTES, power.shape[-1], device=power.device)
     x, y, z = directions.add_(1).mul_(0.4999 * _LEVELS).floor_().unbind(2)

@@ -16,7 +16,7 @@ from seldkit.features.covariance import to_covariance
 from seldkit.features.front_end import SILENCE_DB, audible
 from seldkit.geometry import Array, to_angles
 from seldkit.labels.classes import class_indices
-from seldkit.systems.base import Batch, Deployment, Example, Reference, System, Task, warm_then_decay
+from seldkit.systems.base import Batch, Deployment, Example, Reached, Reference, System, Task, warm_then_decay
 from seldkit.systems.hardware import on_a_core_each
 from seldkit.systems.spotlight import confidence, supervision
 from seldkit.systems.spotlight.decoding import Candidate, Tracks
@@ -61,14 +61,15 @@ class SpotlightSystem(System):
         steps = excerpts.crops.steps_per_epoch(self.recipe.batch_size)
         return [Task("looks", self.network, partial(self._batch, excerpts), supervision.loss, _schedule, steps)]
 
-    def _batch(self, excerpts: Excerpts, rng: np.random.Generator, _: float) -> Batch:
-        field, sources = excerpts.draw(rng)
+    def _batch(self, excerpts: Excerpts, rng: np.random.Generator, reached: Reached) -> Batch:
+        field, sources = excerpts.draw(rng, reached.epochs)
         looks = propose(field).padded(_ROW_MULTIPLE)
         misaim = rng.normal(0, _MISAIM, (looks.number.max() + 2, 3))[looks.number + 1]
         looks = looks._replace(direction=unit(looks.direction + misaim))
-        number, place, axes = self._tensors(looks.number, looks.place, looks.axes(rng))
-        target = supervision.look_targets(sources, place, axes[:, 0], number >= 0, len(self.classes))
-        return Batch((excerpts.hide_bands(view(field, place, axes), looks.number, rng), number), target)
+        place, axes, number, step, direction = self._tensors(looks.place, looks.axes(rng), *looks.layout())
+        target = supervision.look_targets(sources, place, direction, number >= 0, len(self.classes))
+        views = excerpts.hide_bands(view(field, place, axes), looks.number, rng)
+        return Batch((views, number, step, direction), target)
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         return [torch.from_numpy(array).to(self.device) for array in arrays]
@@ -90,19 +91,25 @@ class SpotlightSystem(System):
             target[: len(block)], target[len(block) :], target[len(block) :, :, 0] = block, 0, SILENCE_DB - 1
         features = features.to(self.device)
         field = Field.of(to_covariance(features), audible(features))
-        portions = propose(field).within(places).split(_CACHE_SIZED_ROWS if self.device.type == "cpu" else sys.maxsize)
-        found = Sightings.join(self._answers(field, looks.padded(_ROW_MULTIPLE)) for looks in portions).distinct()
+        found = self._answers(field, propose(field).within(places)).distinct()
         block_index, found = found.step // steps, found._replace(step=found.step % steps)
         return [found.take(block_index == index) for index in range(len(blocks))]
 
     def _answers(self, field: Field, looks: Looks) -> Sightings:
-        number, place, axes = self._tensors(looks.number, looks.place, looks.axes())
-        views = view(field, place, axes)
+        rows = _CACHE_SIZED_ROWS if self.device.type == "cpu" else sys.maxsize
+        portions = [portion.padded(_ROW_MULTIPLE) for portion in looks.split(rows)]
+        convolved, looks = torch.cat([self._convolved(field, portion) for portion in portions]), Looks.join(portions)
         with self.autocast():
-            output = self.network(views, number)
+            output = self.network.answer(convolved, *self._tensors(*looks.layout()))
         answer = Answer.of(output.float())
         presence, classes = answer.presence.sigmoid().cpu().numpy(), answer.classes.softmax(dim=1).cpu().numpy()
         return Sightings(looks.place, looks.direction, presence, classes).take(looks.number >= 0)
+
+    def _convolved(self, field: Field, looks: Looks) -> Tensor:
+        number, place, axes = self._tensors(looks.number, looks.place, looks.axes())
+        views = view(field, place, axes)
+        with self.autocast():
+            return self.network.encoder.convolved(views, number)
 
     def candidates(self, features: FeatureSource) -> Iterator[Candidate]:
         tracks, steps = Tracks(), -(-len(features) // STEP_FRAMES)
@@ -149,7 +156,12 @@ class SpotlightSystem(System):
 
     def deployment(self) -> Deployment:
         rows = 2 * REACH_STEPS
-        inputs = {"views": torch.zeros(rows, self.front_end.bands, VIEW_CHANNELS), "looks": torch.zeros(rows).long()}
+        inputs = {
+            "views": torch.zeros(rows, self.front_end.bands, VIEW_CHANNELS),
+            "looks": torch.zeros(rows).long(),
+            "steps": torch.arange(rows),
+            "directions": torch.zeros(rows, 3),
+        }
         axes = {name: {0: "rows"} for name in (*inputs, "answers")}
         settings = {
             "frames_per_step": STEP_FRAMES,

@@ -10,7 +10,7 @@ from seldkit.events import Event
 from seldkit.features import FRAMES_PER_S, AmplitudePhase, FeatureSource, LogMelIntensity
 from seldkit.geometry import Array, snap_to_grid, to_angles
 from seldkit.systems.augmentation import augment
-from seldkit.systems.base import Batch, Example, System, Task
+from seldkit.systems.base import Batch, Example, Reached, System, Task
 from seldkit.systems.crops import Crops, looped
 from seldkit.systems.framewise import class_vectors, link_frames
 from seldkit.systems.two_branch.network import TwoBranchNetwork
@@ -36,7 +36,7 @@ class TwoBranchSystem(System):
     def tasks(self, examples: Sequence[Example]) -> list[Task]:
         crops = Crops([len(example.features) for example in examples], _FRAMES)
 
-        def draw(rng: np.random.Generator, _: float) -> Batch:
+        def draw(rng: np.random.Generator, _: Reached) -> Batch:
             places = [crops.draw(rng) for _ in range(self.recipe.batch_size)]
             pairs = [self._example(examples[index], start, rng) for index, start in places]
             features, targets = map(torch.stack, zip(*pairs, strict=True))
