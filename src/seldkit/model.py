@@ -97,7 +97,7 @@ class Model:
     def detect_short(self, recordings: Sequence[Recording]) -> list[list[Event]]:
         """As `detect` for each, but faster. They are held in memory together."""
         features = [RecordingFeatures(self.system.front_end, each, self.system.device) for each in recordings]
-        return list(map(_in_order, self.system.detect_short(features), recordings))
+        return list(map(_in_order, self.system.detect_short(features), recordings, strict=False))
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         if not overwrite:

@@ -171,7 +171,7 @@ class _Cells:
         log_ratios = self.log_ratio[in_order] * heard
         sums = [(log_ratios[part].sum(axis=0).tolist(), heard[part].sum(axis=0).tolist()) for part in (loud, quiet)]
         plain, lowest, lowest_elsewhere, count = [], [], [], 0
-        for band in map(slice, _BAND_EDGES, _BAND_EDGES[1:]):
+        for band in map(slice, _BAND_EDGES, _BAND_EDGES[1:], strict=False):
             means = [sum(totals[band]) / sum(counts[band]) for totals, counts in sums if any(counts[band])]
             directional = self.log_ratio[:, band][self.directional[:, band]]
             if len(directional) >= _FEWEST_IN_BAND:

@@ -92,7 +92,7 @@ def _ixml_tracks(ixml: bytes) -> tuple[str, ...]:
     try:
         tracks = ElementTree.fromstring(ixml).findall("TRACK_LIST/TRACK") if ixml else []
         tracks.sort(key=lambda track: int(track.findtext("INTERLEAVE_INDEX") or 0))
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         return ()
     functions = (re.fullmatch(r"([WXYZ])-SOUNDFIELD", track.findtext("FUNCTION", "").strip()) for track in tracks)
     return tuple(

@@ -103,7 +103,7 @@ class FileSource(Source):
             self.riff, info = read_riff(path), soundfile.info(self._system_name)
         except OSError as error:
             raise SeldkitError(f"{path}: {error.strerror}.") from None
-        except (soundfile.LibsndfileError, TypeError):  # The latter is soundfile's answer to the suffix .raw.
+        except soundfile.LibsndfileError, TypeError:  # The latter is soundfile's answer to the suffix .raw.
             cause = "not readable as audio, or cut off" if path.stat().st_size else "is empty"
             raise SeldkitError(f"{path}: {cause}. Copy it again, or export it as WAV or FLAC.") from None
         self.sample_rate, self.sample_count, self.channel_count = info.samplerate, info.frames, info.channels

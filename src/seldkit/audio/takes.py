@@ -84,7 +84,7 @@ def _clock_runs_on(before: FileSource, after: FileSource) -> bool:
 def _timed_source(path: Path) -> FileSource | None:
     try:
         return FileSource(path) if path.is_file() and read_riff(path).stamp else None
-    except (SeldkitError, OSError):  # Reported when its turn comes.
+    except SeldkitError, OSError:  # Reported when its turn comes.
         return None
 
 

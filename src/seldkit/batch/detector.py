@@ -1,8 +1,8 @@
 """Checking and detecting many recordings in turn. Short ones go in groups, with a core for each group."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import batched, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,7 +46,7 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class Detector:
-    model: "Model"
+    model: Model
     asked: Choice | None
     options: InputOptions
     bars: Progress
@@ -72,12 +72,12 @@ class Detector:
         except (SeldkitError, OSError) as error:
             return Failure(entry.job, error)
 
-    def _together(self, group: list[Found | Failure]) -> list[Detection | Failure]:
+    def _together(self, group: Sequence[Found | Failure]) -> list[Detection | Failure]:
         opened = list(map(self._opened, group))
         recordings = [entry.recording for entry in opened if isinstance(entry, Detection)]
         try:
             events = iter(self.model.detect_short(recordings) if recordings else ())
-        except (SeldkitError, OSError):  # One by one, they will show which is at fault.
+        except SeldkitError, OSError:  # One by one, they will show which is at fault.
             return list(map(self._alone, opened))
         return [entry._replace(events=next(events)) if isinstance(entry, Detection) else entry for entry in opened]
 
@@ -90,14 +90,14 @@ class Detector:
             return Failure(entry.job, error)
 
 
-def _groups(entries: Iterator[Found | Failure]) -> Iterator[list[Found | Failure]]:
+def _groups(entries: Iterator[Found | Failure]) -> Iterator[Sequence[Found | Failure]]:
     """In pairs of one size, so that a core is not left alone with the last."""
-    while both := list(islice(entries, 2 * _SHORT_AT_ONCE)):
+    for both in batched(entries, 2 * _SHORT_AT_ONCE, strict=False):
         middle = -(-len(both) // 2)
         yield from filter(None, (both[:middle], both[middle:]))
 
 
-def detect_with_bar(model: "Model", recording: Recording, bars: Progress) -> list[Event]:
+def detect_with_bar(model: Model, recording: Recording, bars: Progress) -> list[Event]:
     if recording.duration_s < _WORTH_A_BAR_S:
         return model.detect(recording)
     with share_bar(bars, printable(Path(recording.name).name)) as on_progress:

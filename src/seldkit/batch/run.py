@@ -46,7 +46,7 @@ class Outcome:
 
 
 def detect_files(
-    model: "Model",
+    model: Model,
     audio: PathLike | Sequence[PathLike],
     out: PathLike | None = None,
     *,
@@ -145,7 +145,7 @@ def _find(job: Job, folder: _Results | None, options: InputOptions) -> Found | F
 
 def _finish(
     entry: Detection | Failure,
-    model: "Model",
+    model: Model,
     folder: _Results | None,
     output_format: OutputFormat,
     clock: bool,
@@ -176,7 +176,7 @@ def _remark(outcome: Outcome) -> str:
     return f"Error: {outcome.message}" if outcome.status == "failed" else f"{outcome.name}: {outcome.message}."
 
 
-def _model_identity(model: "Model") -> str:
+def _model_identity(model: Model) -> str:
     system = model.system
     settings = model.recipe.model_dump_json(), model.classes, system.thresholds.tolist(), system.precision
     digest = hashlib.sha256(ascii(settings).encode())

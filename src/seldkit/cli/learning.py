@@ -61,7 +61,7 @@ def train(
         _print_class_scores(model.history.class_scores)
 
 
-def _print_class_scores(scores: Mapping[str, "ClassScore"]) -> None:
+def _print_class_scores(scores: Mapping[str, ClassScore]) -> None:
     rows = []
     for name, score in sorted(scores.items(), key=lambda entry: entry[1].f_score or 0):
         figures = ["-" if value is None else f"{value:.2f}" for value in (score.f_score, score.recall)]

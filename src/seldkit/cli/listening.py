@@ -79,7 +79,7 @@ def _interruption() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _updates(stream: "Stream", blocks: Iterable[Array], interrupted: threading.Event) -> Iterator[list[Update]]:
+def _updates(stream: Stream, blocks: Iterable[Array], interrupted: threading.Event) -> Iterator[list[Update]]:
     try:
         for block in blocks:
             yield stream.feed(block)
@@ -91,7 +91,7 @@ def _updates(stream: "Stream", blocks: Iterable[Array], interrupted: threading.E
     yield stream.close()
 
 
-def _print_lines(stream: "Stream", batches: Iterable[list[Update]]) -> None:
+def _print_lines(stream: Stream, batches: Iterable[list[Update]]) -> None:
     for updates in batches:
         for status, number, event in updates:
             extra = {name: values[0] for name, values in extra_columns([event], stream.setup, False).items()}
@@ -99,7 +99,7 @@ def _print_lines(stream: "Stream", batches: Iterable[list[Update]]) -> None:
             typer.echo(json.dumps(line | event_record(event) | extra))
 
 
-def _show(stream: "Stream", batches: Iterable[list[Update]]) -> None:
+def _show(stream: Stream, batches: Iterable[list[Update]]) -> None:
     """Finished sounds scroll away above those that are going on."""
     with Live(console=Console(highlight=False), auto_refresh=False, transient=True) as live:
         shown_s = 0.0

@@ -30,7 +30,7 @@ class Rows(NamedTuple):
         return len(self.frame)
 
     @staticmethod
-    def of(frame: Array, label: Array, azimuth: Array, elevation: Array, **known: Array) -> "Rows":
+    def of(frame: Array, label: Array, azimuth: Array, elevation: Array, **known: Array) -> Rows:
         unknown = np.full(len(frame), np.nan)
         track = known.get("track", np.zeros(len(frame)))
         return Rows(
@@ -44,10 +44,10 @@ class Rows(NamedTuple):
         )
 
     @staticmethod
-    def join(parts: Iterable["Rows"]) -> "Rows":
+    def join(parts: Iterable[Rows]) -> Rows:
         return Rows(*map(np.concatenate, zip(_NO_ROWS, *parts, strict=True)))
 
-    def take(self, selection: Array) -> "Rows":
+    def take(self, selection: Array) -> Rows:
         return Rows(*(column[selection] for column in self))
 
 

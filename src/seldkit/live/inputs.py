@@ -5,7 +5,7 @@ import queue
 import threading
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from seldkit.geometry import Array
 
 Encoding = Literal["s16le", "s24le", "s32le", "f32le"]
 
-_Item = TypeVar("_Item")
 _SAMPLE_BYTES = {"s16le": 2, "s24le": 3, "s32le": 4, "f32le": 4}
 _WAIT_S = 0.1
 _READ_BYTES, _WAITING_READS = 1 << 16, 256
@@ -92,7 +91,7 @@ def _recorded_blocks(
     raise CardError("The sound card has stopped. Check its cable.")
 
 
-def _next(waiting: "queue.Queue[_Item | None]", otherwise: _Item) -> _Item | None:
+def _next[Item](waiting: queue.Queue[Item | None], otherwise: Item) -> Item | None:
     try:
         return waiting.get(timeout=_WAIT_S)
     except queue.Empty:

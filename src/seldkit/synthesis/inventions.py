@@ -60,7 +60,8 @@ def _wander(times_s: Array, rng: np.random.Generator, turns_hz: float) -> Array:
 
 def _tone(pitch_hz: Array, rng: np.random.Generator) -> Array:
     cycle = np.linspace(0, 2 * np.pi, 512, endpoint=False)
-    harmonics = np.arange(1, max(min(int(RATE_HZ / 2 / pitch_hz.max()), rng.choice([2, 8, 60, 60])), 1) + 1)[:, None]
+    highest = min(int(RATE_HZ / 2 / pitch_hz.max()), int(rng.choice([2, 8, 60, 60])))
+    harmonics = np.arange(1, max(highest, 1) + 1)[:, None]
     gains = rng.uniform(0.3, 1, harmonics.shape) * harmonics ** -rng.uniform(0, 1.6)
     wave = (gains * np.sin(harmonics * cycle + rng.uniform(0, 2, harmonics.shape))).sum(axis=0)
     table = signal.resample(wave / wave.std(), 1 << 14).astype(np.float32)

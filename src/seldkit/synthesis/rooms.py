@@ -56,7 +56,7 @@ class Box:
         size_m: Metres | None = None,
         microphone_m: Metres | None = None,
         reverberation_s: float | None = None,
-    ) -> "Box":
+    ) -> Box:
         """What is not given is drawn as it is usual for the kind."""
         name = str(rng.choice(list(_KINDS), p=_KIND_SHARES)) if kind == "random" else kind
         if size_m and kind == "random":

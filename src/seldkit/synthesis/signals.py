@@ -1,7 +1,6 @@
 """The sample rate of scenes, and the few signal tools that their parts share."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import soxr
@@ -13,7 +12,6 @@ RATE_HZ = 24_000
 DIFFUSE_GAINS = np.array([1, 3**-0.5, 3**-0.5, 3**-0.5], np.float32)[:, None]
 _LOWEST_HZ = 50
 _MOST_POINTS = 150_000  # A curve over more is drawn in small steps.
-_Item = TypeVar("_Item")
 
 
 def frequencies_hz(samples: int) -> Array:
@@ -55,7 +53,7 @@ def noise_spectra(rng: np.random.Generator, channels: int, samples: int) -> Arra
     return parts.view(np.complex64)
 
 
-def one_of(choices: Sequence[_Item], rng: np.random.Generator) -> _Item:
+def one_of[Item](choices: Sequence[Item], rng: np.random.Generator) -> Item:
     return choices[int(rng.integers(len(choices)))]
 
 

@@ -142,7 +142,7 @@ def _write_audio(path: Path, audio: Array) -> None:
     try:
         with atomic_path(path) as temporary:
             soundfile.write(temporary, np.rint(audio * 32768).astype(np.int16, order="C"), RATE_HZ, format="WAV")
-    except (soundfile.LibsndfileError, AssertionError):  # soundfile asserts that all samples were written.
+    except soundfile.LibsndfileError, AssertionError:  # soundfile asserts that all samples were written.
         raise SeldkitError(f"{path}: could not be written. Free some disk space and run the command again.") from None
 
 

@@ -48,12 +48,12 @@ class Recipe(BaseModel, ABC):
         """Whether some recordings must be held out where the data has no `val` split."""
         return self.keep == "best"
 
-    def starting_from(self, parent: "Recipe", parent_classes: Sequence[str], classes: Sequence[str]) -> Self:
+    def starting_from(self, parent: Recipe, parent_classes: Sequence[str], classes: Sequence[str]) -> Self:
         """The settings for learning `classes` from another model's weights."""
         return self
 
     @abstractmethod
-    def build(self, classes: Sequence[str]) -> "System":
+    def build(self, classes: Sequence[str]) -> System:
         """The system with random weights."""
 
 

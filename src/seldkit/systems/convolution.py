@@ -115,7 +115,7 @@ class ConvBlock(nn.Module):
 
         def convolve_and_pool(part: Tensor) -> Tensor:
             if self.training:
-                return _PooledConvolution.apply(part, weight, self.pool)  # type: ignore[no-any-return,no-untyped-call]
+                return _PooledConvolution.apply(part, weight, self.pool)  # type: ignore[no-any-return]
             return functional.max_pool2d(functional.conv2d(part, weight, padding=1), self.pool)
 
         pooled = in_slices(convolve_and_pool, x, self.pool[0], reach=1)

@@ -43,7 +43,7 @@ def link_frames(
                 if start or not (own and own[-1].goes_on_with(origin, around[0], up[0])):
                     own.append(_Run(origin + start))
                 times = ((origin + np.arange(start, stop) + 0.5) / frames_per_s).tolist()
-                own[-1].path += map(Point, times, around[start:stop].tolist(), up[start:stop].tolist())
+                own[-1].path += map(Point, times, around[start:stop].tolist(), up[start:stop].tolist(), strict=False)
                 own[-1].activity += float(activity[start:stop, index].sum(dtype=np.float64))
         origin += len(activity)
     return [run.event(name, frames_per_s) for name, own in zip(classes, found, strict=True) for run in own]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable
 from functools import cache
 from itertools import chain, islice
-from typing import Literal, TypeVar
+from typing import Literal
 
 import torch
 
@@ -12,8 +12,6 @@ from seldkit.workers import side_by_side
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32", "bfloat16"]
-_Job = TypeVar("_Job")
-_Result = TypeVar("_Result")
 
 
 def pick_device(name: Device) -> torch.device:
@@ -36,7 +34,9 @@ def has_fast_bfloat16(device_type: str) -> bool:
     return bool((flags.get("avx512_bf16") or flags.get("amx_bf16")) and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def on_a_core_each(work: Callable[[_Job], _Result], jobs: Iterable[_Job], device: torch.device) -> Generator[_Result]:
+def on_a_core_each[Job, Result](
+    work: Callable[[Job], Result], jobs: Iterable[Job], device: torch.device
+) -> Generator[Result]:
     """Where tensors are small, cores gain much more from a job each than from sharing every operation."""
     threads, later = torch.get_num_threads(), iter(jobs)
     first_two = list(islice(later, 2))

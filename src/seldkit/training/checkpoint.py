@@ -41,7 +41,7 @@ class Checkpoint:
         try:
             with safetensors.safe_open(self.path, "pt") as file:
                 state = RunState.model_validate_json(file.metadata()["state"])
-        except (safetensors.SafetensorError, ValueError, KeyError, TypeError):
+        except safetensors.SafetensorError, ValueError, KeyError, TypeError:
             raise SeldkitError(f"{self.path}: damaged. Pass --overwrite to start again.") from None
         if state.format_version > FORMAT_VERSION:
             raise SeldkitError(f"{self.path}: written by a newer seldkit. Upgrade to continue it.")

@@ -33,7 +33,7 @@ class _Source:
     start: int
     stop: int = 0
     solos: dict[range, Array] = field(default_factory=dict)  # with the sum of doa1 over each
-    duos: dict[range, "_Source"] = field(default_factory=dict)  # with the associated event of each
+    duos: dict[range, _Source] = field(default_factory=dict)  # with the associated event of each
     direction: Direction | None = None
     label: int = 0
     confidence: float = 0

@@ -24,7 +24,7 @@ class Cues(NamedTuple):
     gradient_level: Tensor  # of X, Y and Z over W, in tens of dB
 
     @staticmethod
-    def of(features: Tensor) -> "Cues":
+    def of(features: Tensor) -> Cues:
         """From features whose level is relative, but which are not standardised."""
         features = features.contiguous()
         intensity = torch.stack([features[:, channel] for channel in (6, 4, 5)], dim=2).mul_(_BIN_HZ)

@@ -23,7 +23,7 @@ class Field(NamedTuple):
     heard: Tensor  # (excerpts, steps), false in digital silence
 
     @staticmethod
-    def of(covariance: Tensor, audible: Tensor) -> "Field":
+    def of(covariance: Tensor, audible: Tensor) -> Field:
         """From (excerpts, 10, frames, bands) and (excerpts, frames). Silence counts as outside the recording."""
         covariance = covariance.unflatten(2, (-1, STEP_FRAMES)).transpose(1, 2)
         audible = audible.unflatten(1, (-1, STEP_FRAMES))

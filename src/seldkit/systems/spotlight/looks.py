@@ -27,24 +27,24 @@ class Looks(NamedTuple):
     direction: Array  # (rows, 3)
 
     @staticmethod
-    def join(parts: Iterable["Looks"]) -> "Looks":
+    def join(parts: Iterable[Looks]) -> Looks:
         return Looks(*map(np.concatenate, zip(*parts, strict=True)))
 
     def layout(self) -> tuple[Array, Array, Array]:
         """What the network takes beside the views."""
         return self.number, np.unique(self.place, return_inverse=True)[1], self.direction.astype(np.float32)
 
-    def within(self, places: range) -> "Looks":
+    def within(self, places: range) -> Looks:
         kept = (self.number < 0) | ((self.place >= places.start) & (self.place < places.stop))
         return Looks(*(column[kept] for column in self))
 
-    def split(self, rows: int) -> Iterator["Looks"]:
+    def split(self, rows: int) -> Iterator[Looks]:
         """Whole looks, about that many rows at a time."""
         starts = np.flatnonzero(np.diff(np.maximum.accumulate(self.number))) + 1
         cuts = starts[np.flatnonzero(np.diff(starts // rows, prepend=0))]
-        return map(Looks, *(np.split(column, cuts) for column in self))
+        return map(Looks, *(np.split(column, cuts) for column in self), strict=False)
 
-    def padded(self, multiple: int) -> "Looks":
+    def padded(self, multiple: int) -> Looks:
         """With empty rows added. Convolutions prepare themselves anew for each length that they have not seen."""
         extra = multiple - len(self.number) % multiple
         return Looks(

@@ -20,7 +20,7 @@ class Answer(NamedTuple):
     classes: Tensor  # logits
 
     @staticmethod
-    def of(output: Tensor) -> "Answer":
+    def of(output: Tensor) -> Answer:
         return Answer(output[:, 0], output[:, 1:])
 
 

@@ -19,14 +19,14 @@ class Sightings(NamedTuple):
     presence: Array
     classes: Array  # (sightings, classes), probabilities
 
-    def take(self, selection: Array | slice) -> "Sightings":
+    def take(self, selection: Array | slice) -> Sightings:
         return Sightings(*(column[selection] for column in self))
 
     @staticmethod
-    def join(parts: Iterable["Sightings"]) -> "Sightings":
+    def join(parts: Iterable[Sightings]) -> Sightings:
         return Sightings(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def distinct(self) -> "Sightings":
+    def distinct(self) -> Sightings:
         """By step and then by presence, without those that repeat a stronger one: two looks often see one source."""
         found = self.take(self.presence > _LEAST_PRESENCE)
         found = found.take(np.lexsort((-found.presence, found.step)))

@@ -196,5 +196,5 @@ def _schedule(progress: float) -> float:
 
 def _event(candidate: Candidate, label: str, chance: float) -> Event:
     times = (candidate.first_step + 0.5 + np.arange(len(candidate.path))) / STEPS_PER_S
-    path = tuple(map(Point, times.tolist(), *(angles.tolist() for angles in to_angles(candidate.path))))
+    path = tuple(map(Point, times.tolist(), *(angles.tolist() for angles in to_angles(candidate.path)), strict=False))
     return Event(label, candidate.start / STEPS_PER_S, candidate.stop / STEPS_PER_S, path, chance)
