@@ -13,7 +13,7 @@ from seldkit.features import MelCovariance, RecordingFeatures
 from seldkit.features.covariance import product_weights, to_covariance
 from seldkit.geometry import degrees_between, to_angles, to_vectors
 from seldkit.systems.recipes import get_recipe
-from seldkit.systems.spotlight import confidence, excerpts
+from seldkit.systems.spotlight import confidence, excerpts, supervision
 from seldkit.systems.spotlight import system as spotlight_system
 from seldkit.systems.spotlight.decoding import Candidate, Tracks
 from seldkit.systems.spotlight.looks import VIEW_CHANNELS
@@ -68,6 +68,19 @@ def test_turning_an_excerpt_turns_its_labels_with_it():
     turned, moved = excerpts._turned(covariance, sources, np.random.default_rng(0))
     assert degrees_between(*to_angles(moved[0, 0, 0, :3]), 40, 20) > 20
     assert degrees_between(*to_angles(moved[0, 0, 0, :3]), *to_angles(turned[0, 1:4].sum(dim=(1, 2)))) < 0.1
+
+
+def test_each_source_falls_to_the_look_nearest_to_it():
+    def wanted(*azimuths):
+        """Presence, and the share of the second class, with sources of two classes at 0 and 45 degrees."""
+        sources = torch.tensor([[*to_vectors(0, 0), 0], [*to_vectors(45, 0), 1]]).float().expand(1, 5, 2, 4)
+        ahead = torch.from_numpy(to_vectors(np.array(azimuths), np.zeros(len(azimuths)))).float()
+        place = torch.zeros(len(azimuths), dtype=torch.long)
+        return supervision.look_targets(sources, place, ahead, place == 0, 2)[:, [0, 2]].round().tolist()
+
+    assert wanted(-20) == wanted(20) == [[1, 0]]
+    assert wanted(-20, 0) == [[0, 0], [1, 0]]
+    assert wanted(20, 0) == [[1, 1], [1, 0]]
 
 
 @pytest.mark.parametrize("residual", [False, True])

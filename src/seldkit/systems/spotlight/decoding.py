@@ -15,7 +15,7 @@ from seldkit.systems.spotlight.tracking import Tracker, smooth_paths
 _GATE_DEGREES, _MAX_GAP_STEPS = 36, 8
 _PRESENT = 0.3
 _BRIDGED_STEPS = 10
-_CLASS_CHANGE_COST = 12  # in log probability, summed over steps
+_CLASS_CHANGE_COST = 8  # in log probability, summed over steps
 _SMOOTHING_STEPS = 4
 
 

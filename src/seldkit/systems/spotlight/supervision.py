@@ -15,7 +15,8 @@ from seldkit.labels.rows import covered_frames, sample_events
 from seldkit.systems.spotlight.field import STEP_FRAMES
 from seldkit.systems.spotlight.network import Answer
 
-_INSIDE_DEGREES, _OUTSIDE_DEGREES = 22, 38  # A source counts fully within the one, and not at all past the other.
+_REACH_DEGREES = 26, 42  # A source counts fully within the one, and not at all past the other.
+_BEHIND_DEGREES = 6, 14  # The same for how much nearer to it another look is, so that only one reports it.
 _RIVAL_DEGREES = 5  # Of two sources in one look, the nearer counts e times more for each such difference.
 _LABEL_SMOOTHING = 0.1
 
@@ -32,14 +33,22 @@ def source_table(events: Sequence[Event], classes: Sequence[str], frames: int) -
 
 def look_targets(sources: Tensor, place: Tensor, ahead: Tensor, used: Tensor, classes: int) -> Tensor:
     """From source tables (excerpts, frames, slots, 4): laid out as the network's output, and then whether it counts."""
-    here = sources.unflatten(1, (-1, STEP_FRAMES)).flatten(0, 1)[place]
+    by_step = sources.unflatten(1, (-1, STEP_FRAMES)).flatten(0, 1)
+    here = by_step[place]
     cosines = (here[..., :3] * ahead[:, None, None]).sum(dim=3)  # An empty slot is 90 degrees off.
     degrees = cosines.clamp(-1, 1).acos() * (180 / math.pi)
-    inside = ((_OUTSIDE_DEGREES - degrees) / (_OUTSIDE_DEGREES - _INSIDE_DEGREES)).clamp(0, 1)
-    share = (-degrees / _RIVAL_DEGREES).flatten(1).softmax(dim=1)
+    degrees.masked_fill_(~used[:, None, None], 180)
+    nearest = degrees.new_full(by_step.shape[:3], 180)
+    nearest.scatter_reduce_(0, place[:, None, None].expand_as(degrees), degrees, "amin")
+    inside = _fading(degrees, *_REACH_DEGREES) * _fading(degrees - nearest[place], *_BEHIND_DEGREES)
+    share = ((inside + 1e-4).log() - degrees / _RIVAL_DEGREES).flatten(1).softmax(dim=1)
     labels = share.new_zeros(len(place), classes).scatter_add_(1, here[..., 3].flatten(1).long(), share)
-    presence = inside.amax(dim=2).mean(dim=1, keepdim=True) * used[:, None]
+    presence = inside.amax(dim=2).mean(dim=1, keepdim=True)
     return torch.cat([presence, labels, used[:, None]], dim=1)
+
+
+def _fading(degrees: Tensor, full: float, none: float) -> Tensor:
+    return ((none - degrees) / (none - full)).clamp(0, 1)
 
 
 def loss(output: Tensor, target: Tensor) -> Tensor:

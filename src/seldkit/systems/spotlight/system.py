@@ -37,6 +37,7 @@ _MISAIM = 0.06  # radians, at random, in training
 _WARM_UP = 0.05
 _NAMED_THRESHOLDS = 0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5  # A tie goes to the earlier.
 _LOCATED_THRESHOLD = 0.6
+_AS_GOOD = 0.002  # SELD scores this close differ by chance.
 
 
 class SpotlightSystem(System):
@@ -151,7 +152,9 @@ class SpotlightSystem(System):
         validation = [Reference(features, events().copy) for features, events in validation]
         trials = [self._thresholds(named) for named in _NAMED_THRESHOLDS]
         costs = [self.score(validation, (self.events(c, t) for c in found)).overall["seld_score"] for t in trials]
-        self.thresholds = trials[np.argmin(costs)]
+        # New rooms and sounds lower the confidence. Without `unknown` to catch them, their events would be lost.
+        lowest = min((t for t, cost in zip(trials, costs, strict=True) if not cost > min(costs) + _AS_GOOD), key=min)
+        self.thresholds = lowest if self._unknown < 0 else trials[np.argmin(costs)]
         return [self.events(candidates) for candidates in found]
 
     def deployment(self) -> Deployment:
