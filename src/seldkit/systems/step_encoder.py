@@ -33,7 +33,8 @@ class _Residual(_Convolution):
         super().__init__(width, width, band_stride=1)
 
     def forward(self, x: Tensor, used: Tensor) -> Tensor:
-        return x + super().forward(x, used)
+        out = super().forward(x, used)
+        return x + out if self.training else out.add_(x)
 
 
 class _OverTime(nn.Module):
