@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -207,6 +208,23 @@ def test_flicker_and_pauses_are_one_event_and_a_real_change_is_two():
     assert decoded([0.9] * 8 + [0] * 5 + [0.9] * 7, [0.9] * 20) == [(0, 20, 0)]
     assert decoded([0.9] * 8 + [0] * 20 + [0.9] * 2, [0.9] * 30) == [(0, 8, 0), (28, 30, 0)]
     assert decoded([0.9] * 30, [0.95] * 12 + [0.05] * 18) == [(0, 12, 0), (12, 30, 1)]
+
+
+def test_looks_at_one_source_pool_their_presence_and_direction():
+    azimuths, classes = np.array([0, 30, 60, -30]), np.eye(2)[[0, 0, 0, 1]]  # The third repeats only the second.
+    found = Sightings(np.zeros(4, int), to_vectors(azimuths, np.zeros(4)), np.array([0.6, 0.5, 0.1, 0.4]), classes)
+    joined = found.distinct()
+    assert joined.presence == pytest.approx([1 - 0.4 * 0.5 * 0.9, 0.4])
+    assert to_angles(joined.direction)[0] == pytest.approx([17, -30], abs=0.5)
+
+
+@pytest.mark.parametrize(("classes", "chosen"), [(["dog", "cat"], 0.25), (["dog", "unknown"], 0.45)])
+def test_a_lower_threshold_wins_a_near_tie_unless_unknown_catches_the_rest(classes, chosen, monkeypatch):
+    system = seldkit.RECIPES["spotlight"].build(classes)
+    costs = iter({0.45: 0.15, 0.25: 0.151}.get(t, 0.16) for t in spotlight_system._NAMED_THRESHOLDS)
+    monkeypatch.setattr(system, "score", lambda *_: SimpleNamespace(overall={"seld_score": next(costs)}))
+    system.tune([])
+    assert system.thresholds[0] == chosen
 
 
 def test_fitted_confidence_matches_how_often_events_are_right():
