@@ -10,7 +10,7 @@ from seldkit.systems.convolution import fold_norm
 
 _BANDS = 64
 _DILATIONS = (1, 2, 4, 8)
-REACH_STEPS = 6 + sum(_DILATIONS)  # with the residual convolutions
+REACH_STEPS = 5 + sum(_DILATIONS)  # with the residual convolutions
 
 
 class _Convolution(nn.Module):
@@ -66,9 +66,9 @@ class StepEncoder(nn.Module):
     def __init__(self, channels: int, width: int, dropout: float, *, residual: bool = False) -> None:
         super().__init__()
         self.convolutions = nn.ModuleList([_Convolution(channels, 3 * width // 4, (1, 4))])
-        for inputs, outputs in pairwise([3 * width // 4, width, width, 3 * width // 2]):
+        for index, (inputs, outputs) in enumerate(pairwise([3 * width // 4, width, width, 3 * width // 2])):
             self.convolutions.append(_Convolution(inputs, outputs))
-            if residual:
+            if residual and index:  # One over 16 bands would add a third to the work.
                 self.convolutions.append(_Residual(outputs))
         self.merge = nn.Linear(_BANDS // 16 * (3 * width // 2), 2 * width)
         self.over_time = nn.ModuleList(_OverTime(2 * width, dilation, dropout) for dilation in _DILATIONS)

@@ -15,9 +15,9 @@ class SpotlightRecipe(Recipe):
     system: Literal["spotlight"] = "spotlight"
 
     epochs: int = Field(default=60, ge=1, description="passes over the data when no budget is given")
-    batch_size: int = Field(default=4, ge=1, le=256, description="five-second crops in a step, with all their looks")
+    batch_size: int = Field(default=8, ge=1, le=256, description="five-second crops in a step, with all their looks")
     optimiser: Literal["adamw", "muon"] = Field(default="muon", description="muon orthogonalises its updates")
-    learning_rate: float = Field(default=4e-3, gt=0, description="the schedule's highest")
+    learning_rate: float = Field(default=5e-3, gt=0, description="the schedule's highest")
     weight_decay: float = Field(default=0.1, ge=0, description="AdamW's")
     max_gradient_norm: float = Field(default=2, ge=0, description="gradients are clipped to this; 0 for never")
     level: Literal["relative"] = Field(default="relative", description="dB from the level of the nearest seconds")
@@ -25,7 +25,7 @@ class SpotlightRecipe(Recipe):
     validations: int = Field(default=5, ge=1, description="at most this many in a run")
 
     width: int = Field(default=64, ge=8, le=512, multiple_of=4, description="channels of the convolutions")
-    residual: bool = Field(default=True, description="add a residual convolution to each of the last three")
+    residual: bool = Field(default=True, description="add a residual convolution to each of the last two")
     dropout: float = Field(default=0.1, ge=0, lt=1, description="rate in the layers over time")
     mixing: float = Field(default=0.5, ge=0, le=1, description="share of crops with a second, turned one added")
     timbre: float = Field(default=1.3, ge=0, le=3, description="strength of changes in pitch, tempo and equalisation")
