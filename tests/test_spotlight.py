@@ -279,7 +279,8 @@ def test_mixing_sets_in_over_the_first_epochs(data_2021, tmp_path):
 
 def test_training_from_clips(tmp_path, cli, few_scenes):
     clips = clip_folder(tmp_path / "clips")
-    status, table, _ = cli("train", "spotlight", "--clips", clips, "--out", tmp_path / "model", "--epochs", 8)
+    budget = "--epochs", 16, "--set", "batch_size=4"  # With fewer steps, the outcome depends on the seed.
+    status, table, _ = cli("train", "spotlight", "--clips", clips, "--out", tmp_path / "model", *budget)
     model = seldkit.load(tmp_path / "model")
     assert (status, model.classes) == (0, ("high", "low", "unknown"))
     for name in CLASSES:
