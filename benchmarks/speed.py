@@ -19,7 +19,8 @@ from timing import median_seconds, print_ratios, turn_about
 import seldkit
 from seldkit.features import RecordingFeatures
 from seldkit.systems.base import Reached
-from seldkit.training.loop import Learner, keep_freed_memory
+from seldkit.systems.hardware import keep_freed_memory
+from seldkit.training.loop import Learner
 from seldkit.training.material import check_source, store_example
 
 

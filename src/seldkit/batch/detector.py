@@ -53,10 +53,11 @@ class Detector:
 
     def in_turn(self, entries: Iterable[Found | Failure]) -> Generator[Detection | Failure]:
         """One result for each entry, in their order."""
-        from seldkit.systems.hardware import on_a_core_each  # It imports PyTorch.
+        from seldkit.systems.hardware import keep_freed_memory, on_a_core_each  # It imports PyTorch.
 
         for is_short, run in groupby(entries, lambda e: isinstance(e, Failure) or e.source.duration_s <= _SHORT_S):
             if is_short:
+                keep_freed_memory()
                 for results in on_a_core_each(self._together, _groups(run), self.model.system.device):
                     yield from results
             else:

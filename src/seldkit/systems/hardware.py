@@ -1,5 +1,7 @@
-"""Choosing a device and a number format, and using the cores."""
+"""Choosing a device and a number format, and using the cores and the memory."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Generator, Iterable
 from functools import cache
 from itertools import chain, islice
@@ -58,3 +60,11 @@ def autocast(device: torch.device, precision: Precision) -> torch.autocast:
 
 def full_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, enabled=False)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each batch's tensors to the system: faulting them in again can double its time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from <malloc.h>
+        for option in trim_threshold, mmap_threshold:
+            ctypes.CDLL(None).mallopt(option, 1 << 30)

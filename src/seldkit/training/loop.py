@@ -1,8 +1,6 @@
 """The training loop. A system's networks take turns, so that the whole can be validated at any time."""
 
-import ctypes
 import math
-import platform
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +13,7 @@ from rich.progress import Progress
 from seldkit.errors import SeldkitError
 from seldkit.scoring import Scores
 from seldkit.systems.base import Reached, Recipe, System, Task
+from seldkit.systems.hardware import keep_freed_memory
 from seldkit.training.checkpoint import Checkpoint, RunState
 from seldkit.training.muon import Muon
 from seldkit.training.team import Team
@@ -160,11 +159,3 @@ class Loop:
         if self.recipe.keep == "best" and math.isfinite(seld_score) and (best is None or seld_score <= best):
             self.state.best_score = seld_score
             self._best = {name: tensor.to("cpu", copy=True) for name, tensor in self.system.state_dict().items()}
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning each step's tensors to the system: faulting them in again can double a step's time."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # from <malloc.h>
-        for option in trim_threshold, mmap_threshold:
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
