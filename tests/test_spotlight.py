@@ -13,6 +13,7 @@ from seldkit.audio import Recording
 from seldkit.features import MelCovariance, RecordingFeatures
 from seldkit.features.covariance import product_weights, to_covariance
 from seldkit.geometry import degrees_between, to_angles, to_vectors
+from seldkit.systems.base import Reached
 from seldkit.systems.recipes import get_recipe
 from seldkit.systems.spotlight import confidence, excerpts, supervision
 from seldkit.systems.spotlight import system as spotlight_system
@@ -272,9 +273,18 @@ def test_mixing_sets_in_over_the_first_epochs(data_2021, tmp_path):
     system = recipe.build(dataset.classes)
     example = store_example(check_source(dataset, dataset.items[0]), system, tmp_path / "targets")
     drawing = excerpts.Excerpts([example], recipe, system.device)
-    tables = (drawing.draw(np.random.default_rng(0), epochs)[1] for epochs in (0, 4, 8))
+    tables = (drawing.draw(np.random.default_rng(0), Reached(epochs / 40, epochs))[1] for epochs in (0, 4, 8))
     none, some, all_ = (int(table[:, :, 2:].flatten(1).any(dim=1).sum()) for table in tables)  # A crop has two slots.
     assert (none, 10 < some < 30, all_) == (0, True, 40)
+
+
+def test_a_run_of_few_epochs_changes_the_timbre_less():
+    def hidden_share(epochs_in_all):
+        drawing = excerpts.Excerpts([], get_recipe("spotlight"), torch.device("cpu"))
+        views, halfway = torch.ones(200, 64, 1), Reached(0.5, epochs_in_all / 2)
+        return 1 - drawing.hide_bands(views, np.arange(200), np.random.default_rng(0), halfway).mean().item()
+
+    assert hidden_share(40) == hidden_share(4) == pytest.approx(4 * hidden_share(1), rel=0.15)
 
 
 def test_training_from_clips(tmp_path, cli, few_scenes):

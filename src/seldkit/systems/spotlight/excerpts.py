@@ -13,7 +13,7 @@ from seldkit.features.covariance import PAIRS, product_weights, to_covariance
 from seldkit.features.front_end import audible, to_power
 from seldkit.geometry import Array
 from seldkit.systems.augmentation import early_reflection, late_reverberation, other_tempo, ripples_db
-from seldkit.systems.base import Example
+from seldkit.systems.base import Example, Reached
 from seldkit.systems.crops import Crops
 from seldkit.systems.spotlight.field import Field
 from seldkit.systems.spotlight.recipe import SpotlightRecipe
@@ -23,6 +23,7 @@ _BANDS = MelCovariance.bands
 _PITCH_BANDS, _EQUALISER_DB, _CONTRAST, _HIDDEN_BANDS = 4, 5, 1.2, 12  # at timbre=1
 _FIGURE_OF_EIGHT_DB = 1.5  # how far a microphone's X, Y and Z stray from W
 _EASING_IN_EPOCHS = 8  # Mixing and rooms hold back a network that has heard little, so their shares grow from 0.
+_FULL_TIMBRE_EPOCHS = 4  # A shorter run is in no danger of learning its sounds by heart.
 _NOISE_ONLY_SHARE, _DROPOUT_SHARE, _LOW_PASS_SHARE = 0.02, 0.05, 0.1
 
 
@@ -31,11 +32,11 @@ class Excerpts:
         self.examples, self.recipe, self.device = examples, recipe, device
         self.crops = Crops([len(example.features) for example in examples], EXCERPT_FRAMES)
 
-    def draw(self, rng: np.random.Generator, epochs_done: float) -> tuple[Field, Tensor]:
+    def draw(self, rng: np.random.Generator, reached: Reached) -> tuple[Field, Tensor]:
         """A batch's field and its source tables."""
-        size, eased = self.recipe.batch_size, min(epochs_done / _EASING_IN_EPOCHS, 1)
+        size, eased = self.recipe.batch_size, min(reached.epochs / _EASING_IN_EPOCHS, 1)
         mixed = int(rng.binomial(size, eased * self.recipe.mixing))
-        covariance, heard, sources = self._crops(size + mixed, rng)
+        covariance, heard, sources = self._crops(size + mixed, self._timbre(reached), rng)
         if mixed:
             turned, their_sources = _turned(covariance[size:], sources[size:], rng)
             covariance[:mixed] += turned
@@ -47,15 +48,18 @@ class Excerpts:
             self._change_microphones(covariance, heard, rng)
         return Field.of(covariance, heard), sources
 
-    def hide_bands(self, views: Tensor, number: Array, rng: np.random.Generator) -> Tensor:
+    def hide_bands(self, views: Tensor, number: Array, rng: np.random.Generator, reached: Reached) -> Tensor:
         """Each look loses a stretch of bands, so that no class comes to rest on one."""
         middles, reaches = rng.random((2, number.max() + 2, 1))
-        shown = np.abs(np.arange(_BANDS) - middles * _BANDS) >= reaches * self.recipe.timbre * _HIDDEN_BANDS / 2
+        shown = np.abs(np.arange(_BANDS) - middles * _BANDS) >= reaches * self._timbre(reached) * _HIDDEN_BANDS / 2
         return views.mul_(self._tensor(shown[number + 1])[..., None])
 
-    def _crops(self, count: int, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    def _timbre(self, reached: Reached) -> float:
+        epochs_in_all = reached.epochs / reached.progress if reached.progress else _FULL_TIMBRE_EPOCHS
+        return self.recipe.timbre * min(epochs_in_all / _FULL_TIMBRE_EPOCHS, 1)
+
+    def _crops(self, count: int, strength: float, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """Covariances at about one level, which frames are audible, and source tables."""
-        strength = self.recipe.timbre
         crops, tables, inside = [], [], []
         for _ in range(count):
             index, start = self.crops.draw(rng)

@@ -63,13 +63,13 @@ class SpotlightSystem(System):
         return [Task("looks", self.network, partial(self._batch, excerpts), supervision.loss, _schedule, steps)]
 
     def _batch(self, excerpts: Excerpts, rng: np.random.Generator, reached: Reached) -> Batch:
-        field, sources = excerpts.draw(rng, reached.epochs)
+        field, sources = excerpts.draw(rng, reached)
         looks = propose(field).padded(_ROW_MULTIPLE)
         misaim = rng.normal(0, _MISAIM, (looks.number.max() + 2, 3))[looks.number + 1]
         looks = looks._replace(direction=unit(looks.direction + misaim))
         place, axes, number, step, direction = self._tensors(looks.place, looks.axes(rng), *looks.layout())
         target = supervision.look_targets(sources, place, direction, number >= 0, len(self.classes))
-        views = excerpts.hide_bands(view(field, place, axes), looks.number, rng)
+        views = excerpts.hide_bands(view(field, place, axes), looks.number, rng, reached)
         return Batch((views, number, step, direction), target)
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
