@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from accelerate import Accelerator
 from builders import CLASSES, burst, clip_folder, plane_wave, render, two_events
 from scipy.spatial.transform import Rotation
 
@@ -23,6 +24,7 @@ from seldkit.systems.spotlight.network import LookNetwork
 from seldkit.systems.spotlight.sightings import Sightings
 from seldkit.systems.spotlight.tracking import smooth_paths
 from seldkit.training.inheritance import inherit
+from seldkit.training.loop import Learner
 from seldkit.training.material import check_source, store_example
 from seldkit.training.muon import Muon
 
@@ -285,6 +287,16 @@ def test_a_run_of_few_epochs_changes_the_timbre_less():
         return 1 - drawing.hide_bands(views, np.arange(200), np.random.default_rng(0), halfway).mean().item()
 
     assert hidden_share(40) == hidden_share(4) == pytest.approx(4 * hidden_share(1), rel=0.15)
+
+
+@pytest.mark.parametrize(("epochs_in_all", "factor"), [(40, 1), (2, 2**0.5), (0.1, 2)])
+def test_a_run_of_few_epochs_takes_larger_steps(epochs_in_all, factor, data_2021, tmp_path):
+    dataset, recipe = seldkit.open_dataset(data_2021), get_recipe("spotlight", {"width": 8, "batch_size": 1})
+    system = recipe.build(dataset.classes)
+    [task] = system.tasks([store_example(check_source(dataset, dataset.items[0]), system, tmp_path / "targets")])
+    learner = Learner(task, system, recipe, Accelerator())
+    learner.step(np.random.default_rng(0), Reached(0.5, epochs_in_all / 2))
+    assert learner.optimiser.param_groups[0]["lr"] == pytest.approx(factor * recipe.learning_rate / 2)
 
 
 def test_training_from_clips(tmp_path, cli, few_scenes):

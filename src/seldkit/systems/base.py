@@ -89,6 +89,10 @@ class Reached(NamedTuple):
     progress: float  # from 0 to 1, whether the budget counts minutes or epochs
     epochs: float
 
+    def length_share(self, epochs: float) -> float:
+        """How much of that many epochs the whole run will have at its pace so far, up to 1."""
+        return min(self.epochs / self.progress / epochs, 1) if self.epochs and self.progress else 1
+
 
 @dataclass(frozen=True)
 class Task:
@@ -102,6 +106,7 @@ class Task:
     steps_per_epoch: int
     epochs_factor: int = 1
     time_share: float = 1
+    unhurried_epochs: float | None = None  # A shorter run takes larger steps.
 
 
 def warm_then_decay(progress: float, warm_up: float) -> float:

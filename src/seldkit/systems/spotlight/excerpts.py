@@ -23,7 +23,7 @@ _BANDS = MelCovariance.bands
 _PITCH_BANDS, _EQUALISER_DB, _CONTRAST, _HIDDEN_BANDS = 4, 5, 1.2, 12  # at timbre=1
 _FIGURE_OF_EIGHT_DB = 1.5  # how far a microphone's X, Y and Z stray from W
 _EASING_IN_EPOCHS = 8  # Mixing and rooms hold back a network that has heard little, so their shares grow from 0.
-_FULL_TIMBRE_EPOCHS = 4  # A shorter run is in no danger of learning its sounds by heart.
+UNHURRIED_EPOCHS = 4  # A shorter run is in no danger of learning its sounds by heart.
 _NOISE_ONLY_SHARE, _DROPOUT_SHARE, _LOW_PASS_SHARE = 0.02, 0.05, 0.1
 
 
@@ -55,8 +55,7 @@ class Excerpts:
         return views.mul_(self._tensor(shown[number + 1])[..., None])
 
     def _timbre(self, reached: Reached) -> float:
-        epochs_in_all = reached.epochs / reached.progress if reached.progress else _FULL_TIMBRE_EPOCHS
-        return self.recipe.timbre * min(epochs_in_all / _FULL_TIMBRE_EPOCHS, 1)
+        return self.recipe.timbre * reached.length_share(UNHURRIED_EPOCHS)
 
     def _crops(self, count: int, strength: float, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """Covariances at about one level, which frames are audible, and source tables."""

@@ -20,7 +20,7 @@ from seldkit.systems.base import Batch, Deployment, Example, Reached, Reference,
 from seldkit.systems.hardware import on_a_core_each
 from seldkit.systems.spotlight import confidence, supervision
 from seldkit.systems.spotlight.decoding import Candidate, Tracks
-from seldkit.systems.spotlight.excerpts import Excerpts
+from seldkit.systems.spotlight.excerpts import UNHURRIED_EPOCHS, Excerpts
 from seldkit.systems.spotlight.field import LEVEL_REACH_STEPS, STEP_FRAMES, STEPS_PER_S, Field
 from seldkit.systems.spotlight.looks import VIEW_CHANNELS, Looks, view
 from seldkit.systems.spotlight.network import Answer, LookNetwork
@@ -60,7 +60,10 @@ class SpotlightSystem(System):
     def tasks(self, examples: Sequence[Example]) -> list[Task]:
         excerpts = Excerpts(examples, self.recipe, self.device)
         steps = excerpts.crops.steps_per_epoch(self.recipe.batch_size)
-        return [Task("looks", self.network, partial(self._batch, excerpts), supervision.loss, _schedule, steps)]
+        draw = partial(self._batch, excerpts)
+        return [
+            Task("looks", self.network, draw, supervision.loss, _schedule, steps, unhurried_epochs=UNHURRIED_EPOCHS)
+        ]
 
     def _batch(self, excerpts: Excerpts, rng: np.random.Generator, reached: Reached) -> Batch:
         field, sources = excerpts.draw(rng, reached)
