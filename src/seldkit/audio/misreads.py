@@ -77,14 +77,14 @@ def examine(recording: Recording, leeway: float = 1) -> Findings:
 def _judge(excerpts: Array, recording: Recording, leeway: float) -> Findings:
     if not excerpts.any():
         return Findings()
-    spectra, numbers = _spectra(excerpts, recording.sample_rate), [index + 1 for index in recording.channel_indices]
-    silent, copies = _silent_and_copied(spectra)
+    stored, numbers = _covariance(excerpts, recording.sample_rate), [index + 1 for index in recording.channel_indices]
+    silent, copies = _silent_and_copied(stored)
     if recording.array:  # A simulated sound in a plane of symmetry reaches pairs of capsules alike.
         return Findings(fault=_channel_fault(silent, copies if _all_pairs(copies, numbers) else [], numbers))
-    if len(spectra) == 3:
-        spectra = np.concatenate([spectra, np.zeros_like(spectra[:1])])
+    if len(stored) == 3:
+        stored = np.pad(stored, ((0, 1), (0, 1), (0, 0), (0, 0)))
     taken_for, height = recording.input_format, CONVENTIONS[recording.input_format][2][0]
-    cells = _Cells(spectra, taken_for)
+    cells = _Cells(stored, taken_for)
     ratio = cells.ratio()
     fault = _channel_fault([channel for channel in silent if channel != height], copies, numbers)
     no_height = height in silent or len(numbers) == 3
@@ -93,13 +93,13 @@ def _judge(excerpts: Array, recording: Recording, leeway: float) -> Findings:
     if cells.is_exact():  # A sound that was panned by formula may leave channels silent or equal.
         return found._replace(remark=f"{fault}, as in a synthetic scene" if fault else remark)
     if fault:
-        exact = [name for name in CONVENTIONS if not _all_pairs(copies, numbers) and _Cells(spectra, name).is_exact()]
+        exact = [name for name in CONVENTIONS if not _all_pairs(copies, numbers) and _Cells(stored, name).is_exact()]
         if exact:
             return found._replace(doubt=_doubt(taken_for, f"its channels add up as in {exact[0]}", exact[0]))
         if silent == [3] and not copies and ratio and ratio.cautious > _HIGHEST_RATIO:
             fault += ", unless this is FuMa without height (--input-format fuma)"
         return found._replace(fault=fault)
-    doubt = _gain_doubt(ratio, leeway, spectra, cells, taken_for) if ratio else ""
+    doubt = _gain_doubt(ratio, leeway, stored, cells, taken_for) if ratio else ""
     states_no_height = len(numbers) == 3 or "H2n" in recording.source.riff.originator
     if no_height and not states_no_height and not doubt and ratio and abs(ratio.plain - 1) > _HORIZONTAL_SLACK:
         doubt = (
@@ -109,30 +109,26 @@ def _judge(excerpts: Array, recording: Recording, leeway: float) -> Findings:
     return found._replace(doubt=doubt)
 
 
-def _spectra(excerpts: Array, rate_hz: int) -> Array:
-    """(channels, excerpts, frames, bins), at a level that cannot overflow."""
+def _covariance(excerpts: Array, rate_hz: int) -> Array:
+    """Its real part in each cell, (channels, channels, excerpts, cells), at a level that cannot overflow."""
     count, _, channels = excerpts.shape
     size = rate_hz // _FRAMES_PER_S
-    frames = np.divide(excerpts.transpose(2, 0, 1), max(excerpts.max(), -excerpts.min()), order="C").reshape(-1, size)
-    frames *= np.hanning(size).astype(np.float32)
-    bins = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1]) * 2
-    spectra = np.fft.rfft(frames, norm="forward")[:, _FIRST_BIN : _FIRST_BIN + bins]
-    return np.ascontiguousarray(spectra).reshape(channels, count, _CELL_FRAMES, bins)
+    cells = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1])
+    frames = excerpts.reshape(-1, size * channels) / max(excerpts.max(), -excerpts.min())
+    frames *= np.hanning(size).astype(np.float32).repeat(channels)
+    spectra = np.fft.rfft(frames.reshape(-1, size, channels), axis=1, norm="forward")[:, _FIRST_BIN:][:, : 2 * cells]
+    by_cell = spectra[..., None].view(np.float32).reshape(count, _CELL_FRAMES, cells, 2, channels, 2)
+    values = by_cell.transpose(4, 1, 3, 5, 0, 2).reshape(channels, -1, count * cells)
+    return np.asarray(np.einsum("avc,bvc->abc", values, values), np.float64).reshape(channels, channels, count, cells)
 
 
-def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
+def _silent_and_copied(stored: Array) -> tuple[list[int], list[list[int]]]:
     """Channels far below the strongest, and pairs of the others that are equal."""
-    excerpts = spectra.reshape(*spectra.shape[:2], -1).view(np.float32).astype(np.float64).swapaxes(0, 1)
-    covariance = (excerpts @ excerpts.swapaxes(1, 2)).sum(axis=0)  # Small products wake none of NumPy's threads.
+    covariance = stored.sum(axis=(2, 3))
     powers = covariance.diagonal()
     is_silent = powers < _SILENT_POWER * powers.max()
     are_equal = (powers[:, None] + powers - 2 * covariance < _COPY_POWER * powers) & ~is_silent
     return np.flatnonzero(is_silent).tolist(), [pair for pair in np.argwhere(are_equal).tolist() if pair[0] < pair[1]]
-
-
-def _by_cell(values: Array) -> Array:
-    summed = values.sum(axis=-2).astype(np.float64)
-    return np.asarray(summed[..., ::2] + summed[..., 1::2])
 
 
 class _Ratio(NamedTuple):
@@ -142,15 +138,14 @@ class _Ratio(NamedTuple):
 
 
 class _Cells:
-    """Powers of spectra that are taken to be in a convention, each of shape (excerpts, cells)."""
+    """Powers of channels that are taken to be in a convention, each of shape (excerpts, cells)."""
 
     def __init__(self, stored: Array, convention: str) -> None:
-        spectra = np.stack([stored[channel] * np.float32(gain) for channel, gain in CONVENTIONS[convention]])
-        powers = _by_cell(spectra.real**2 + spectra.imag**2)
-        self.omni, self.dipoles = powers[0], powers[1:].sum(axis=0)
+        (_, omni_gain), (_, dipole_gain), *_ = CONVENTIONS[convention]  # W comes first, and the others share a gain.
+        self.omni, self.dipoles = omni_gain**2 * stored[0, 0], dipole_gain**2 * stored[1:, 1:].trace()
         self.strength = self.omni * self.dipoles
-        intensity = _by_cell((spectra[0].conj() * spectra[1:]).real)
-        self.directional = (intensity**2).sum(axis=0) > _DIRECTIONAL_COHERENCE * self.strength
+        least = _DIRECTIONAL_COHERENCE / (omni_gain * dipole_gain) ** 2 * self.strength
+        self.directional = np.einsum("dec,dec->ec", stored[0, 1:], stored[0, 1:]) > least
         self.log_ratio = np.log((self.dipoles + 1e-30) / (self.omni + 1e-30))
 
     def is_exact(self) -> bool:
@@ -209,12 +204,12 @@ def _channel_fault(silent: list[int], copies: list[list[int]], numbers: list[int
     return f"channel {numbers[copies[0][1]]} is a copy of channel {numbers[copies[0][0]]}" if copies else ""
 
 
-def _gain_doubt(ratio: _Ratio, leeway: float, spectra: Array, cells: _Cells, taken_for: str) -> str:
+def _gain_doubt(ratio: _Ratio, leeway: float, stored: Array, cells: _Cells, taken_for: str) -> str:
     slack = ratio.uncertainty * leeway
     is_off = not _LOWEST_RATIO / slack <= ratio.cautious <= _HIGHEST_RATIO * slack
     # Capsules hear low frequencies nearly alike. So does AmbiX from the upper left front, but at a ratio of 1.
-    low, heard = spectra[..., : 2 * _BAND_EDGES[1]], cells.strength[:, : _BAND_EDGES[1]] > 0
-    likeness = _by_cell(np.abs(low.mean(axis=0)) ** 2)[heard] / _by_cell(np.abs(low) ** 2).mean(axis=0)[heard]
+    low = stored[..., : _BAND_EDGES[1]][..., cells.strength[:, : _BAND_EDGES[1]] > 0]
+    likeness = low.sum(axis=(0, 1)) / (len(low) * low.trace())
     departures = np.abs(cells.log_ratio[:, : _BAND_EDGES[2]])[cells.strength[:, : _BAND_EDGES[2]] > 0]
     alike = (likeness > _CAPSULE_LIKENESS).sum() / max(len(likeness), 1)
     if (is_off and alike > 0.5) or (alike > 0.75 and np.median(departures) > np.log(_CAPSULE_RATIO)):
@@ -222,8 +217,8 @@ def _gain_doubt(ratio: _Ratio, leeway: float, spectra: Array, cells: _Cells, tak
         return _doubt(taken_for, "its channels are as alike as raw capsule signals", choices)
     if not is_off:
         return ""
-    stored = ratio.plain * {"fuma": 2, "n3d": 3}.get(taken_for, 1)
-    likeliest = ["n3d", "fuma"] if stored > _N3D_RATIO else ["fuma", "n3d"] if stored > _HIGHEST_RATIO else ["ambix"]
+    raw = ratio.plain * {"fuma": 2, "n3d": 3}.get(taken_for, 1)
+    likeliest = ["n3d", "fuma"] if raw > _N3D_RATIO else ["fuma", "n3d"] if raw > _HIGHEST_RATIO else ["ambix"]
     choices = ", or else ".join([*(name for name in likeliest if name != taken_for), "a-format for raw capsules"])
     return _doubt(taken_for, f"X, Y and Z have {ratio.plain:.1f} times the power of W, instead of 1", choices)
 
