@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -67,6 +68,11 @@ def to_covariance(features: Tensor) -> Tensor:
 
 def product_weights(first: Tensor, second: Tensor) -> Tensor:
     """Weights (..., 10) that give the covariance of two beams, each given as (..., 4) gains on W, X, Y and Z."""
-    rows, columns = (list(side) for side in zip(*PAIRS, strict=True))
-    halved_squares = first.new_tensor([0.5 if row == column else 1 for row, column in PAIRS])
-    return (first[..., rows] * second[..., columns] + first[..., columns] * second[..., rows]) * halved_squares
+    return (first[..., :, None] * second[..., None, :]).flatten(-2) @ _pair_of_product(first.device)
+
+
+@cache
+def _pair_of_product(device: torch.device) -> Tensor:
+    """(16, 10): one-hot, for each product of two channels."""
+    products = [(min(row, column), max(row, column)) for row in range(4) for column in range(4)]
+    return torch.tensor([[float(product == pair) for pair in PAIRS] for product in products], device=device)

@@ -14,7 +14,10 @@ REACH_STEPS = 5 + sum(_DILATIONS)  # with the residual convolutions
 
 
 class _Convolution(nn.Module):
-    """With its batch norm and a ReLU. By default it halves the bands."""
+    """With its batch norm and a ReLU. By default it halves the bands.
+
+    Its weights are (steps, bands), but it takes (1, channels, bands, steps): it is faster with the long axis last.
+    """
 
     def __init__(self, inputs: int, outputs: int, size: tuple[int, int] = (3, 3), band_stride: int = 2) -> None:
         super().__init__()
@@ -22,10 +25,9 @@ class _Convolution(nn.Module):
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor, used: Tensor) -> Tensor:
-        if self.training:
-            return (self.norm.forward(self.conv(x)) * used).relu_()
-        weight, bias = fold_norm(self.conv, self.norm)
-        return functional.conv2d(x, weight, bias, self.conv.stride, self.conv.padding).mul_(used).relu_()
+        weight, bias = (self.conv.weight, None) if self.training else fold_norm(self.conv, self.norm)
+        x = functional.conv2d(x, weight.transpose(2, 3), bias, self.conv.stride[::-1], self.conv.padding[::-1])
+        return (self.norm.forward(x) * used if self.training else x.mul_(used)).relu_()
 
 
 class _Residual(_Convolution):
@@ -76,10 +78,10 @@ class StepEncoder(nn.Module):
 
     def convolved(self, steps: Tensor, number: Tensor) -> Tensor:
         """The input of the layers over time."""
-        x, used = steps[None].permute(0, 3, 1, 2), (number >= 0)[:, None]
+        x, used = steps.transpose(0, 1).contiguous()[None].permute(0, 3, 1, 2), number >= 0
         for layer in self.convolutions:
             x = layer(x, used)
-        return self.merge.forward(x.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
+        return self.merge.forward(x.permute(0, 3, 2, 1).flatten(2).flatten(0, 1))
 
     def forward(self, steps: Tensor, number: Tensor) -> Tensor:
         x = self.convolved(steps, number)

@@ -73,7 +73,7 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
     table, floor = field.covariance.flatten(0, 2).flatten(1), field.floor.flatten(0, 1)
     steering = _steering(axes)
     lines = (place[:, None, None] * len(PAIRS) + torch.arange(len(PAIRS), device=place.device)).expand_as(steering)
-    out = table.new_empty(len(place), floor.shape[1], VIEW_CHANNELS)
+    out = table.new_empty(floor.shape[1], len(place), VIEW_CHANNELS).transpose(0, 1)  # as the convolutions want it
     scales, offsets = table.new_tensor([_SCALES, _OFFSETS]).repeat_interleave(STEP_FRAMES, dim=1)
     size = _CACHE_SIZED_ROWS if out.device.type == "cpu" else len(place)
     for rows, bags, weights, target in zip(*(part.split(size) for part in (place, lines, steering, out)), strict=True):
@@ -88,7 +88,7 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
         maps[:, :4].clamp_min_(1e-6).log_()
         gain.clamp_min_(-4)
         torch.mul(ahead, ahead, out=energy).addcmul_(sideways, sideways).addcmul_(upwards, upwards)  # directness
-        torch.addcmul(offsets, target.copy_(maps.flatten(1, 2).mT), scales, out=target)
+        torch.addcmul(offsets, maps.flatten(1, 2).mT, scales, out=target)
     return out
 
 
