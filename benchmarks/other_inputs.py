@@ -20,7 +20,13 @@ import seldkit
 
 _RATE_HZ, _HIGH_RATE_HZ, _SHORT_S = 24_000, 96_000, 5
 MODELS = "starter", "seldnet"
-CASES = {"plain": "a minute at 24 kHz", "high": "a minute at 96 kHz and 24 bit", "short": "files of 5 s"}
+CASES = {
+    "plain": "a minute at 24 kHz",
+    "high": "a minute at 96 kHz and 24 bit",
+    "wav": "files of 5 s",
+    "flac": "FLAC files of 5 s",
+}
+_SHORT_CASES = "wav", "flac"
 
 
 def write_cases(data: Path, folder: Path) -> int:
@@ -34,7 +40,8 @@ def write_cases(data: Path, folder: Path) -> int:
         high = soxr.resample(audio, _RATE_HZ, _HIGH_RATE_HZ)
         soundfile.write(folder / f"high/take{number}.wav", high, _HIGH_RATE_HZ, "PCM_24")
         for index, piece in enumerate(audio.reshape(-1, _SHORT_S * _RATE_HZ, 4)):
-            soundfile.write(folder / f"short/take{number}-piece{index}.wav", piece, _RATE_HZ)
+            for case in _SHORT_CASES:
+                soundfile.write(folder / f"{case}/take{number}-piece{index}.{case}", piece, _RATE_HZ)
     return len(items)
 
 
@@ -54,7 +61,8 @@ def yardstick_seconds(script: Path, folder: Path) -> dict[str, float]:
         return median_seconds(lambda: [librosa.load(path, sr=_RATE_HZ, mono=False)[1] for path in paths], 3)
 
     plain_s = detect("plain", 60 // _SHORT_S)
-    return {"plain": plain_s, "high": plain_s + load("high") - load("plain"), "short": detect("short", 1)}
+    short = {case: detect(case, 1) for case in _SHORT_CASES}
+    return {"plain": plain_s, "high": plain_s + load("high") - load("plain"), **short}
 
 
 def product_seconds(folder: Path) -> dict[str, float]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 from builders import dcase_folder, own_folder, save_audio, save_bwf, save_text
 
@@ -78,6 +79,23 @@ def test_the_rest_of_its_group_does_not_change_a_short_recording(name):
         [alone] = model.detect_short([recording])
         assert [e.confidence for e in together] == pytest.approx([e.confidence for e in alone], abs=2e-6)
         assert alone
+
+
+def test_a_short_file_is_decoded_once(model, tmp_path, monkeypatch):
+    path, decoded, read = save_audio(tmp_path / "a.flac", CLIP), [], soundfile.SoundFile.read
+
+    def counting(*arguments, **options):
+        decoded.append(len(samples := read(*arguments, **options)))
+        return samples
+
+    monkeypatch.setattr(soundfile.SoundFile, "read", counting)
+    assert statuses(model, path) == "d"
+    assert sum(decoded) == len(CLIP)
+
+
+def test_a_fault_in_an_unused_channel_of_a_short_file_does_not_count(model, tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.pad(CLIP, ((0, 0), (0, 1)), constant_values=np.nan), 24_000, "FLOAT")
+    assert statuses(model, tmp_path / "a.wav", channels=[1, 2, 3, 4]) == "d"
 
 
 @pytest.mark.parametrize("change", ["result", "audio", "model", "format", "option"])

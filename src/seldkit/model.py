@@ -22,7 +22,7 @@ from seldkit.labels.classes import distinct_classes
 from seldkit.limits import MAX_CLASSES
 from seldkit.progress import never_backwards
 from seldkit.systems.base import Recipe, System
-from seldkit.systems.hardware import Device, Precision, pick_device
+from seldkit.systems.hardware import Device, Precision, keep_freed_memory, pick_device
 from seldkit.systems.recipes import RECIPES
 
 FORMAT_VERSION = 1
@@ -96,6 +96,8 @@ class Model:
 
     def detect_short(self, recordings: Sequence[Recording]) -> list[list[Event]]:
         """As `detect` for each, but faster. They are held in memory together."""
+        if len(recordings) > 1:
+            keep_freed_memory()
         features = [RecordingFeatures(self.system.front_end, each, self.system.device) for each in recordings]
         return list(map(_in_order, self.system.detect_short(features), recordings, strict=False))
 

@@ -83,8 +83,10 @@ class Recording:
             samples, convention = self._encoded(self.array, first, stop, rate_hz), "ambix"
         if samples.shape[1] == 3:
             samples = np.pad(samples, ((0, 0), (0, 1)))
-        out = np.zeros((4, stop - start), np.float32)
-        to_ambix(samples, convention, out[:, first - start :][:, : len(samples)], self.mounting)
+        out = np.empty((4, stop - start), np.float32)
+        before, after = first - start, first - start + len(samples)
+        out[:, :before] = out[:, after:] = 0
+        to_ambix(samples, convention, out[:, before:after], self.mounting)
         return out
 
     def fingerprint(self) -> str:

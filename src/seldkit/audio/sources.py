@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.lib.stride_tricks import sliding_window_view
 
 from seldkit.audio.riff import Riff, read_riff
 from seldkit.errors import SeldkitError
@@ -21,7 +22,7 @@ AUDIO_SUFFIXES = (".wav", ".bwf", ".amb", ".flac", ".ogg", ".w64", ".rf64", ".ca
 # Read without libsndfile, which converts in small pieces: the bytes of a sample, and the type that holds it.
 _PLAIN_SUBTYPES = {"PCM_16": (2, "<i2"), "PCM_24": (3, "<i4"), "FLOAT": (4, "<f4")}
 _CACHE_SIZED_BYTES = 1 << 18
-_ONE_READ_BYTES = 1 << 21  # A smaller file is quicker read whole than in many excerpts.
+_MOST_HELD_VALUES = 2_500_000  # 10 MB, or 13 s at 48 kHz
 _OGG_PAGE_SAMPLES = 255 * 1024  # 255 packets of the encoder's long blocks
 # What programs claim when they write to a pipe and cannot know the length.
 _UNKNOWN_SIZES = range(0x7F00_0000, 0x8000_1000), range(0xFFFF_0000, 1 << 32), range(1 << 62, 1 << 64)
@@ -52,6 +53,14 @@ class Source(ABC):
     def excerpts(self, starts: Sequence[int], length: int, channels: Sequence[int]) -> Array:
         """Many short stretches from about those places: (excerpts, samples, channels)."""
         return np.stack([self.decode(start, start + length, channels) for start in starts])
+
+    def held(self) -> Source:
+        """The same, decoded once and for all if that takes little memory. For what will be read more than once."""
+        if self.channel_count > 4 or self.sample_count * self.channel_count > _MOST_HELD_VALUES:
+            return self  # Among more channels some may go unused, and their faults must not count.
+        held = ArraySource(self.decode(0, self.sample_count, range(self.channel_count)), self.sample_rate)
+        held.name, held.paths, held.tracks, held.riff = self.name, self.paths, self.tracks, self.riff
+        return held
 
     def _as_float(self, stored: Array, channels: Sequence[int]) -> Array:
         leading = list(channels) == list(range(len(channels)))
@@ -92,6 +101,9 @@ class ArraySource(Source):
     def _stored(self, start: int, stop: int) -> Array:
         return self._samples[start:stop]
 
+    def excerpts(self, starts: Sequence[int], length: int, channels: Sequence[int]) -> Array:
+        return self._as_float(sliding_window_view(self._samples, (length, self.channel_count))[starts, 0], channels)
+
 
 class FileSource(Source):
     def __init__(self, path: Path) -> None:
@@ -128,19 +140,13 @@ class FileSource(Source):
 
     def excerpts(self, starts: Sequence[int], length: int, channels: Sequence[int]) -> Array:
         if self._is_plain:
-            return self._as_float(np.stack(self._plain_excerpts(starts, length)), channels)
+            return self._as_float(np.stack(list(self._plain_blocks([(start, length) for start in starts]))), channels)
         stored = np.zeros((len(starts), length, self.channel_count), self._read_as)
         with self._opened() as file:
             for start, excerpt in zip(starts, stored, strict=True):
                 file.seek(start)
                 file.read(out=excerpt)
         return self._as_float(stored, channels)
-
-    def _plain_excerpts(self, starts: Sequence[int], length: int) -> list[Array]:
-        if self.sample_count * self.riff.frame_bytes > _ONE_READ_BYTES:
-            return list(self._plain_blocks([(start, length) for start in starts]))
-        [whole] = self._plain_blocks([(0, self.sample_count)])
-        return [whole[start : start + length] for start in starts]
 
     def _plain_blocks(self, ranges: Sequence[tuple[int, int]]) -> Iterator[Array]:
         """For each start and count. A 24-bit sample is read as the top of an int32, with the byte below cleared."""

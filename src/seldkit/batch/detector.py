@@ -53,28 +53,28 @@ class Detector:
 
     def in_turn(self, entries: Iterable[Found | Failure]) -> Generator[Detection | Failure]:
         """One result for each entry, in their order."""
-        from seldkit.systems.hardware import keep_freed_memory, on_a_core_each  # It imports PyTorch.
+        from seldkit.systems.hardware import on_a_core_each  # It imports PyTorch.
 
         for is_short, run in groupby(entries, lambda e: isinstance(e, Failure) or e.source.duration_s <= _SHORT_S):
             if is_short:
-                keep_freed_memory()
                 for results in on_a_core_each(self._together, _groups(run), self.model.system.device):
                     yield from results
             else:
                 yield from (self._alone(self._opened(entry)) for entry in run)
 
-    def _opened(self, entry: Found | Failure) -> Detection | Failure:
+    def _opened(self, entry: Found | Failure, *, held: bool = False) -> Detection | Failure:
         """As yet without events."""
         if isinstance(entry, Failure):
             return entry
         try:
-            recording = open_source(entry.source, self.asked, entry.job.fallback, self.options)
+            source = entry.source.held() if held else entry.source
+            recording = open_source(source, self.asked, entry.job.fallback, self.options)
             return Detection(entry.job, entry.origin, recording, [])
         except (SeldkitError, OSError) as error:
             return Failure(entry.job, error)
 
     def _together(self, group: Sequence[Found | Failure]) -> list[Detection | Failure]:
-        opened = list(map(self._opened, group))
+        opened = [self._opened(entry, held=True) for entry in group]
         recordings = [entry.recording for entry in opened if isinstance(entry, Detection)]
         try:
             events = iter(self.model.detect_short(recordings) if recordings else ())

@@ -62,6 +62,7 @@ def full_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, enabled=False)
 
 
+@cache
 def keep_freed_memory() -> None:
     """Stop glibc from returning each batch's tensors to the system: faulting them in again can double its time."""
     if platform.libc_ver()[0] == "glibc":
