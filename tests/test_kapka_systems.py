@@ -8,6 +8,7 @@ from seldkit import Event
 from seldkit.audio import Recording
 from seldkit.features import RecordingFeatures
 from seldkit.geometry import to_vectors
+from seldkit.systems.base import Reached
 from seldkit.systems.consecutive.counts import valid_counts
 from seldkit.systems.consecutive.fast_networks import Counter
 from seldkit.systems.consecutive.parts import event_spans, event_targets, frame_targets, subtask_targets, training_spans
@@ -33,8 +34,8 @@ def test_the_papers_schedules():
     networks = recipe.build(ELEVEN).subtasks
     assert [recipe.epochs * network.epochs_factor for network in networks.values()] == [500, 1000, 1000, 500]
     for name in "noas", "class":
-        assert [networks[name].schedule(epoch / 500) for epoch in (4, 5, 499)] == [1, 0.95, 0.95**99]
-    assert networks["doa1"].schedule(0.9) == networks["doa2"].schedule(0.9) == 1
+        assert [networks[name].schedule(Reached(epoch / 500, epoch)) for epoch in (4, 5, 499)] == [1, 0.95, 0.95**99]
+    assert networks["doa1"].schedule(Reached(0.9, 900)) == networks["doa2"].schedule(Reached(0.9, 900)) == 1
 
 
 def test_only_conseq_foab_has_classes_that_compete():

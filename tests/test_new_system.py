@@ -41,7 +41,7 @@ class LinearSystem(System):
             return Batch((self.network_input(features),), torch.from_numpy(targets))
 
         steps = crops.steps_per_epoch(self.recipe.batch_size)
-        return [Task("linear", self.network, draw, torch.nn.functional.mse_loss, lambda done: 1 - done, steps)]
+        return [Task("linear", self.network, draw, torch.nn.functional.mse_loss, lambda at: 1 - at.progress, steps)]
 
     @torch.inference_mode()
     def detect(self, features):

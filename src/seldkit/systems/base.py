@@ -102,11 +102,10 @@ class Task:
     network: nn.Module
     draw: Callable[[np.random.Generator, Reached], Batch]
     loss: Callable[[Tensor, Tensor], Tensor]  # from output and target
-    schedule: Callable[[float], float]  # from the progress to a factor on the learning rate
+    schedule: Callable[[Reached], float]  # gives a factor on the learning rate
     steps_per_epoch: int
     epochs_factor: int = 1
     time_share: float = 1
-    unhurried_epochs: float | None = None  # A shorter run takes larger steps.
 
 
 def warm_then_decay(progress: float, warm_up: float) -> float:

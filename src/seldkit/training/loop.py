@@ -20,7 +20,6 @@ from seldkit.training.team import Team
 
 CHECKPOINT_EVERY_S = 20.0
 _WORTH_WATCHING_S = 300  # Before then, a run that keeps its last weights has better uses for its minutes.
-_MOST_HASTE = 2
 _VALIDATION_SHARE = 0.04  # of a run that counts minutes
 
 
@@ -45,10 +44,8 @@ class Learner:
     def step(self, rng: np.random.Generator, reached: Reached) -> float:
         torch.manual_seed(int(rng.integers(2**63)))
         inputs, target = self.task.draw(rng, reached)
-        length_share = reached.length_share(self.task.unhurried_epochs) if self.task.unhurried_epochs else 1
-        haste = min(length_share**-0.5, _MOST_HASTE)
         for group in self.optimiser.param_groups:
-            group["lr"] = self.recipe.learning_rate * self.task.schedule(reached.progress) * haste
+            group["lr"] = self.recipe.learning_rate * self.task.schedule(reached)
         with self.system.autocast():
             output = self.network(*inputs)
         loss = self.task.loss(output.float(), target.to(output.device))

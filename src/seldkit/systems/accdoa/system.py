@@ -58,8 +58,8 @@ class AccdoaSystem(System):
             features, targets = map(torch.stack, zip(*pairs, strict=True))
             return Batch((self.network_input(features), reached.progress < recipe.coarse_share), targets)
 
-        def schedule(progress: float) -> float:
-            return 1 - progress * (1 - recipe.final_learning_rate / recipe.learning_rate)
+        def schedule(reached: Reached) -> float:
+            return 1 - reached.progress * (1 - recipe.final_learning_rate / recipe.learning_rate)
 
         loss = torch.nn.functional.mse_loss
         return [Task("accdoa", self.network, draw, loss, schedule, crops.steps_per_epoch(recipe.batch_size))]

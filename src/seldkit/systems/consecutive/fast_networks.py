@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seldkit.systems.base import warm_then_decay
+from seldkit.systems.base import Reached, warm_then_decay
 from seldkit.systems.consecutive.cues import Cues, as_maps, moving_sum, unit
 from seldkit.systems.consecutive.recipe import ConsecutiveRecipe
 from seldkit.systems.consecutive.subtasks import Classifier, Subtask, SubtaskNetwork
@@ -19,8 +19,8 @@ _LABEL_SMOOTHING = 0.1
 
 
 class FastNetwork(SubtaskNetwork):
-    def schedule(self, progress: float) -> float:
-        return warm_then_decay(progress, _WARM_UP)
+    def schedule(self, reached: Reached) -> float:
+        return warm_then_decay(reached.progress, _WARM_UP)
 
 
 class _MapEncoder(StepEncoder):

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from seldkit.systems.base import Reached
 from seldkit.systems.consecutive.recipe import ConsecutiveRecipe
 from seldkit.systems.consecutive.subtasks import Classifier, Subtask, SubtaskNetwork
 from seldkit.systems.convolution import as_sequence
@@ -41,8 +42,8 @@ class Crnn(SubtaskNetwork):
     def loss(self, output: Tensor, target: Tensor) -> Tensor:
         return nn.functional.mse_loss(output, target[..., : output.shape[-1]])  # `noas` is not taught the onsets.
 
-    def schedule(self, progress: float) -> float:
-        return 0.95 ** int(progress * _DECAYS + 1e-9) if self.decays else 1.0
+    def schedule(self, reached: Reached) -> float:
+        return 0.95 ** int(reached.progress * _DECAYS + 1e-9) if self.decays else 1.0
 
 
 class CrnnClassifier(Classifier, Crnn):

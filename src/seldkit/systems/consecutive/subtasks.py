@@ -5,6 +5,8 @@ from typing import Literal
 
 from torch import Tensor, nn
 
+from seldkit.systems.base import Reached
+
 Subtask = Literal["noas", "doa1", "doa2", "class"]
 SUBTASKS: tuple[Subtask, ...] = ("noas", "doa1", "doa2", "class")
 
@@ -26,7 +28,7 @@ class SubtaskNetwork(nn.Module, ABC):
     def loss(self, output: Tensor, target: Tensor) -> Tensor: ...
 
     @abstractmethod
-    def schedule(self, progress: float) -> float: ...
+    def schedule(self, reached: Reached) -> float: ...
 
     def answer(self, output: Tensor) -> Tensor:
         """The output as a count, a vector, or the classes' probabilities."""

@@ -17,7 +17,7 @@ class SpotlightRecipe(Recipe):
     epochs: int = Field(default=60, ge=1, description="passes over the data when no budget is given")
     batch_size: int = Field(default=8, ge=1, le=256, description="five-second crops in a step, with all their looks")
     optimiser: Literal["adamw", "muon"] = Field(default="muon", description="muon orthogonalises its updates")
-    learning_rate: float = Field(default=5e-3, gt=0, description="the schedule's highest")
+    learning_rate: float = Field(default=5e-3, gt=0, description="the highest; up to twice that in under 4 epochs")
     weight_decay: float = Field(default=0.1, ge=0, description="AdamW's")
     max_gradient_norm: float = Field(default=2, ge=0, description="gradients are clipped to this; 0 for never")
     level: Literal["relative"] = Field(default="relative", description="dB from the level of the nearest seconds")

@@ -34,7 +34,7 @@ _BLOCK_STEPS, _LONGEST_LONE_BLOCK_STEPS = 650, 200
 CONTEXT_STEPS = LEVEL_REACH_STEPS + REACH_STEPS
 _ROW_MULTIPLE, _CACHE_SIZED_ROWS = 32, 1500
 _MISAIM = 0.06  # radians, at random, in training
-_WARM_UP = 0.05
+_WARM_UP, _MOST_HASTE = 0.05, 2
 _NAMED_THRESHOLDS = 0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5  # A tie goes to the earlier.
 _LOCATED_THRESHOLD = 0.6
 _AS_GOOD = 0.002  # SELD scores this close differ by chance.
@@ -61,9 +61,7 @@ class SpotlightSystem(System):
         excerpts = Excerpts(examples, self.recipe, self.device)
         steps = excerpts.crops.steps_per_epoch(self.recipe.batch_size)
         draw = partial(self._batch, excerpts)
-        return [
-            Task("looks", self.network, draw, supervision.loss, _schedule, steps, unhurried_epochs=UNHURRIED_EPOCHS)
-        ]
+        return [Task("looks", self.network, draw, supervision.loss, _schedule, steps)]
 
     def _batch(self, excerpts: Excerpts, rng: np.random.Generator, reached: Reached) -> Batch:
         field, sources = excerpts.draw(rng, reached)
@@ -196,8 +194,10 @@ def _read(features: FeatureSource, start: int, stop: int) -> Tensor:
     return block
 
 
-def _schedule(progress: float) -> float:
-    return warm_then_decay(progress, _WARM_UP)
+def _schedule(reached: Reached) -> float:
+    """A short run takes larger steps."""
+    haste = min(1 / math.sqrt(reached.length_share(UNHURRIED_EPOCHS)), _MOST_HASTE)
+    return haste * warm_then_decay(reached.progress, _WARM_UP)
 
 
 def _event(candidate: Candidate, label: str, chance: float) -> Event:
