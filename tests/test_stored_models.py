@@ -6,6 +6,8 @@ pattern, so that they take little room.
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -45,6 +47,16 @@ def test_it_opens_and_computes_the_same(version, name, tmp_path):
     wanted = json.loads((tmp_path / f"{name}.json").read_text())
     assert probe(tmp_path / name) == pytest.approx(wanted, rel=2e-3)
     assert wanted
+
+
+def test_opening_draws_no_random_numbers_and_imports_nothing_slow(tmp_path):
+    shutil.unpack_archive(STORED / f"format-{FORMAT_VERSION}.zip", tmp_path)
+    script = f"""import sys, torch, seldkit
+state = torch.get_rng_state()
+for name in {list(RECIPES)}:
+    seldkit.load(name)
+print(state.equal(torch.get_rng_state()), {{"scipy", "sympy"}} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "True set()"
 
 
 def store(folder):

@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from pydantic import BaseModel, Field, FiniteFloat
+from torch.overrides import TorchFunctionMode
 
 from seldkit.audio import Recording
 from seldkit.audio.opening import Audio, InputOptions
@@ -127,6 +128,15 @@ def _in_order(events: list[Event], recording: Recording) -> list[Event]:
     return sorted(inside, key=lambda event: (event.start, event.label))
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Layers draw no random weights. That would use up random numbers, and on the meta device import SymPy."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func.__name__.endswith(("uniform_", "normal_")):
+            return args[0] if args else kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def load(model: PathLike | None = None, *, device: Device = "auto", precision: Precision = "auto") -> Model:
     """Open a model folder, or a bundled model by its name; by default `starter`."""
     folder = _BUNDLED / STARTER if model is None else _find(Path(model))
@@ -141,11 +151,11 @@ def load(model: PathLike | None = None, *, device: Device = "auto", precision: P
             raise ValueError("it needs different classes, with one threshold each")
         path = folder / WEIGHTS_FILE
         weights = safetensors.torch.load_file(path)
-        with torch.device("meta"):  # A wrong recipe must not fill the memory before it is found out.
+        with torch.device("meta"), _Uninitialised():  # A wrong recipe must not fill the memory before it is found out.
             shapes = {name: tensor.shape for name, tensor in recipe.build(description.classes).state_dict().items()}
         if shapes != {name: tensor.shape for name, tensor in weights.items()}:
             raise ValueError("its tensors are not those of the recipe")
-        with torch.random.fork_rng(devices=[]):
+        with _Uninitialised():
             system = recipe.build(description.classes)
         system.load_state_dict(weights)
         path = folder / DESCRIPTION_FILE
