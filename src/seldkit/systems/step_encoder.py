@@ -14,10 +14,7 @@ REACH_STEPS = 5 + sum(_DILATIONS)  # with the residual convolutions
 
 
 class _Convolution(nn.Module):
-    """With its batch norm and a ReLU. By default it halves the bands.
-
-    Its weights are (steps, bands), but it takes (1, channels, bands, steps): it is faster with the long axis last.
-    """
+    """With its batch norm and a ReLU. By default it halves the bands."""
 
     def __init__(self, inputs: int, outputs: int, size: tuple[int, int] = (3, 3), band_stride: int = 2) -> None:
         super().__init__()
@@ -25,9 +22,13 @@ class _Convolution(nn.Module):
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor, used: Tensor) -> Tensor:
-        weight, bias = (self.conv.weight, None) if self.training else fold_norm(self.conv, self.norm)
+        if self.training:
+            return (self.norm.forward(self.conv(x)) * used).relu_()
+        weight, bias = fold_norm(self.conv, self.norm)
+        # With the long axis last it is a tenth faster, though its gradients would be slower. Only the first one copies.
+        x = x.transpose(2, 3).contiguous(memory_format=torch.channels_last)
         x = functional.conv2d(x, weight.transpose(2, 3), bias, self.conv.stride[::-1], self.conv.padding[::-1])
-        return (self.norm.forward(x) * used if self.training else x.mul_(used)).relu_()
+        return x.transpose(2, 3).mul_(used).relu_()
 
 
 class _Residual(_Convolution):
@@ -78,10 +79,10 @@ class StepEncoder(nn.Module):
 
     def convolved(self, steps: Tensor, number: Tensor) -> Tensor:
         """The input of the layers over time."""
-        x, used = steps.transpose(0, 1).contiguous()[None].permute(0, 3, 1, 2), number >= 0
+        x, used = steps[None].permute(0, 3, 1, 2), (number >= 0)[:, None]
         for layer in self.convolutions:
             x = layer(x, used)
-        return self.merge.forward(x.permute(0, 3, 2, 1).flatten(2).flatten(0, 1))
+        return self.merge.forward(x.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
 
     def forward(self, steps: Tensor, number: Tensor) -> Tensor:
         x = self.convolved(steps, number)

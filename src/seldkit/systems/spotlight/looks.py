@@ -73,7 +73,7 @@ def view(field: Field, place: Tensor, axes: Tensor) -> Tensor:
     table, floor = field.covariance.flatten(0, 2).flatten(1), field.floor.flatten(0, 1)
     steering = _steering(axes)
     lines = (place[:, None, None] * len(PAIRS) + torch.arange(len(PAIRS), device=place.device)).expand_as(steering)
-    out = table.new_empty(floor.shape[1], len(place), VIEW_CHANNELS).transpose(0, 1)  # as the convolutions want it
+    out = table.new_empty(len(place), floor.shape[1], VIEW_CHANNELS)
     scales, offsets = table.new_tensor([_SCALES, _OFFSETS]).repeat_interleave(STEP_FRAMES, dim=1)
     size = _CACHE_SIZED_ROWS if out.device.type == "cpu" else len(place)
     for rows, bags, weights, target in zip(*(part.split(size) for part in (place, lines, steering, out)), strict=True):
