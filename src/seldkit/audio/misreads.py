@@ -77,10 +77,11 @@ def examine(recording: Recording, leeway: float = 1) -> Findings:
 def _judge(excerpts: Array, recording: Recording, leeway: float) -> Findings:
     if not excerpts.any():
         return Findings()
-    stored, numbers = _covariance(excerpts, recording.sample_rate), [index + 1 for index in recording.channel_indices]
-    silent, copies = _silent_and_copied(stored)
+    spectra, numbers = _spectra(excerpts, recording.sample_rate), [index + 1 for index in recording.channel_indices]
+    silent, copies = _silent_and_copied(spectra)
     if recording.array:  # A simulated sound in a plane of symmetry reaches pairs of capsules alike.
         return Findings(fault=_channel_fault(silent, copies if _all_pairs(copies, numbers) else [], numbers))
+    stored = np.einsum("avec,bvec->abec", spectra, spectra).astype(np.float64)  # the covariance in each cell
     if len(stored) == 3:
         stored = np.pad(stored, ((0, 1), (0, 1), (0, 0), (0, 0)))
     taken_for, height = recording.input_format, CONVENTIONS[recording.input_format][2][0]
@@ -109,8 +110,8 @@ def _judge(excerpts: Array, recording: Recording, leeway: float) -> Findings:
     return found._replace(doubt=doubt)
 
 
-def _covariance(excerpts: Array, rate_hz: int) -> Array:
-    """Its real part in each cell, (channels, channels, excerpts, cells), at a level that cannot overflow."""
+def _spectra(excerpts: Array, rate_hz: int) -> Array:
+    """(channels, a cell's real and imaginary parts, excerpts, cells), at a level that cannot overflow."""
     count, _, channels = excerpts.shape
     size = rate_hz // _FRAMES_PER_S
     cells = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1])
@@ -118,13 +119,13 @@ def _covariance(excerpts: Array, rate_hz: int) -> Array:
     frames *= np.hanning(size).astype(np.float32).repeat(channels)
     spectra = np.fft.rfft(frames.reshape(-1, size, channels), axis=1, norm="forward")[:, _FIRST_BIN:][:, : 2 * cells]
     by_cell = spectra[..., None].view(np.float32).reshape(count, _CELL_FRAMES, cells, 2, channels, 2)
-    values = by_cell.transpose(4, 1, 3, 5, 0, 2).reshape(channels, -1, count * cells)
-    return np.asarray(np.einsum("avc,bvc->abc", values, values), np.float64).reshape(channels, channels, count, cells)
+    return by_cell.transpose(4, 1, 3, 5, 0, 2).reshape(channels, -1, count, cells)
 
 
-def _silent_and_copied(stored: Array) -> tuple[list[int], list[list[int]]]:
+def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
     """Channels far below the strongest, and pairs of the others that are equal."""
-    covariance = stored.sum(axis=(2, 3))
+    parts = spectra.reshape(*spectra.shape[:2], -1).astype(np.float64).swapaxes(0, 1)
+    covariance = (parts @ parts.swapaxes(1, 2)).sum(axis=0)  # Small products wake none of NumPy's threads.
     powers = covariance.diagonal()
     is_silent = powers < _SILENT_POWER * powers.max()
     are_equal = (powers[:, None] + powers - 2 * covariance < _COPY_POWER * powers) & ~is_silent

@@ -60,8 +60,7 @@ class SpotlightSystem(System):
     def tasks(self, examples: Sequence[Example]) -> list[Task]:
         excerpts = Excerpts(examples, self.recipe, self.device)
         steps = excerpts.crops.steps_per_epoch(self.recipe.batch_size)
-        draw = partial(self._batch, excerpts)
-        return [Task("looks", self.network, draw, supervision.loss, _schedule, steps)]
+        return [Task("looks", self.network, partial(self._batch, excerpts), supervision.loss, _schedule, steps)]
 
     def _batch(self, excerpts: Excerpts, rng: np.random.Generator, reached: Reached) -> Batch:
         field, sources = excerpts.draw(rng, reached)
