@@ -56,9 +56,12 @@ class Source(ABC):
 
     def held(self) -> Source:
         """The same, decoded once and for all if that takes little memory. For what will be read more than once."""
-        if self.channel_count > 4 or self.sample_count * self.channel_count > _MOST_HELD_VALUES:
-            return self  # Among more channels some may go unused, and their faults must not count.
-        held = ArraySource(self.decode(0, self.sample_count, range(self.channel_count)), self.sample_rate)
+        if self.sample_count * self.channel_count > _MOST_HELD_VALUES:
+            return self
+        try:
+            held = ArraySource(self.decode(0, self.sample_count, range(self.channel_count)), self.sample_rate)
+        except SeldkitError:  # The fault may lie in a channel that goes unused.
+            return self
         held.name, held.paths, held.tracks, held.riff = self.name, self.paths, self.tracks, self.riff
         return held
 
