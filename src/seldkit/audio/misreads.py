@@ -115,11 +115,12 @@ def _spectra(excerpts: Array, rate_hz: int) -> Array:
     count, _, channels = excerpts.shape
     size = rate_hz // _FRAMES_PER_S
     cells = min((size // 2 - _FIRST_BIN) // 2, _BAND_EDGES[-1])
-    frames = excerpts.reshape(-1, size * channels) / max(excerpts.max(), -excerpts.min())
-    frames *= np.hanning(size).astype(np.float32).repeat(channels)
-    spectra = np.fft.rfft(frames.reshape(-1, size, channels), axis=1, norm="forward")[:, _FIRST_BIN:][:, : 2 * cells]
-    by_cell = spectra[..., None].view(np.float32).reshape(count, _CELL_FRAMES, cells, 2, channels, 2)
-    return by_cell.transpose(4, 1, 3, 5, 0, 2).reshape(channels, -1, count, cells)
+    by_channel = np.divide(np.moveaxis(excerpts, 2, 0), max(excerpts.max(), -excerpts.min()), order="C")
+    frames = by_channel.reshape(-1, size)  # NumPy transforms rows of one matrix twice as fast as any other shape.
+    frames *= np.hanning(size).astype(np.float32)
+    spectra = np.fft.rfft(frames, norm="forward")[:, _FIRST_BIN:][:, : 2 * cells]
+    by_cell = spectra.view(np.float32).reshape(channels, count, _CELL_FRAMES, cells, 4)
+    return by_cell.transpose(0, 2, 4, 1, 3).reshape(channels, -1, count, cells)
 
 
 def _silent_and_copied(spectra: Array) -> tuple[list[int], list[list[int]]]:
