@@ -5,16 +5,20 @@ The yardstick's `features` and `Network` get the same files. It cannot resample,
 """
 
 import argparse
-import json
+import multiprocessing
 import runpy
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import librosa
 import soundfile
 import soxr
 import torch
-from timing import median_seconds, print_ratios, turn_about
+from timing import median_seconds, print_ratios
 
 import seldkit
 
@@ -27,6 +31,7 @@ CASES = {
     "flac": "FLAC files of 5 s",
 }
 _SHORT_CASES = "wav", "flac"
+_run_once, _load_once = cache(runpy.run_path), cache(seldkit.load)
 
 
 def write_cases(data: Path, folder: Path) -> int:
@@ -46,54 +51,47 @@ def write_cases(data: Path, folder: Path) -> int:
 
 
 @torch.no_grad()
-def yardstick_seconds(script: Path, folder: Path) -> dict[str, float]:
-    yardstick = runpy.run_path(str(script))
+def yardstick_seconds(script: str, folder: Path, case: str) -> float:
+    def files_s(work: Callable[[str], object], case: str) -> float:
+        paths = list(map(str, (folder / case).iterdir()))
+        return median_seconds(lambda: [work(path) for path in paths], 1)
+
+    def load(path: str) -> float:
+        return librosa.load(path, sr=_RATE_HZ, mono=False)[1]
+
+    yardstick, stored_as = _run_once(script), "plain" if case == "high" else case
     network = yardstick["Network"]().eval()
-
-    def detect(case: str, windows: int) -> float:
-        batch, paths = torch.randn(windows, 7, 250, 64), list((folder / case).iterdir())
-        # Apart, as the yardstick times them: NumPy's threads would slow PyTorch's.
-        features_s = median_seconds(lambda: [yardstick["features"](str(path)).shape for path in paths], 3)
-        return features_s + median_seconds(lambda: [network(batch) for _ in paths], 3)
-
-    def load(case: str) -> float:
-        paths = list((folder / case).iterdir())
-        return median_seconds(lambda: [librosa.load(path, sr=_RATE_HZ, mono=False)[1] for path in paths], 3)
-
-    plain_s = detect("plain", 60 // _SHORT_S)
-    short = {case: detect(case, 1) for case in _SHORT_CASES}
-    return {"plain": plain_s, "high": plain_s + load("high") - load("plain"), **short}
+    batch = torch.randn(1 if case in _SHORT_CASES else 60 // _SHORT_S, 7, 250, 64)
+    resampling_s = files_s(load, "high") - files_s(load, "plain") if case == "high" else 0
+    # Apart, as the yardstick times them: NumPy's threads would slow PyTorch's.
+    features_s = files_s(lambda path: yardstick["features"](path).shape, stored_as)
+    return resampling_s + features_s + files_s(lambda _: network(batch), stored_as)
 
 
-def product_seconds(folder: Path) -> dict[str, float]:
+def product_seconds(name: str, folder: Path) -> float:
     """Unlike the yardstick's, these include checking each file and making its events."""
-
-    def detect(name: str, case: str) -> float:
-        model = seldkit.load(name, device="cpu")
-        return median_seconds(lambda: seldkit.detect_files(model, folder / case, progress=False), 3)
-
-    return {f"{name} {case}": detect(name, case) for name in MODELS for case in CASES}
+    model = _load_once(name, device="cpu")
+    return median_seconds(lambda: seldkit.detect_files(model, folder, progress=False), 1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a labelled folder of one-minute recordings at 24 kHz")
-    parser.add_argument("--yardstick", type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--side", choices=["yardstick", "seldkit"], help=argparse.SUPPRESS)
+    parser.add_argument("--yardstick", required=True)
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    if args.side:
-        is_ours = args.side == "seldkit"
-        print(json.dumps(product_seconds(args.data) if is_ours else yardstick_seconds(args.yardstick, args.data)))
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        minutes = write_cases(args.data, Path(folder))
-        command = [__file__, folder, "--yardstick", args.yardstick, "--side"]
-        theirs, ours = turn_about([[*command, side] for side in ("yardstick", "seldkit")], args.rounds)
-    rows = (
-        (f"{name}, {text}", theirs[case], ours[f"{name} {case}"]) for name in MODELS for case, text in CASES.items()
-    )
-    print_ratios({title: (their_s / minutes, our_s / minutes) for title, their_s, our_s in rows})
+    seconds = {(name, case): [] for name in MODELS for case in CASES}
+    # A process for each side, so that neither inherits the other's memory or threads.
+    side = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
+    with tempfile.TemporaryDirectory() as temporary, side() as theirs, side() as ours:
+        folder = Path(temporary)
+        minutes = write_cases(args.data, folder)
+        for _, case in product(range(args.rounds), CASES):
+            their_s = theirs.submit(yardstick_seconds, args.yardstick, folder, case).result()
+            for name in MODELS:
+                our_s = ours.submit(product_seconds, name, folder / case).result()
+                seconds[name, case].append((their_s / minutes, our_s / minutes))
+    print_ratios({f"{name}, {CASES[case]}": rounds for (name, case), rounds in seconds.items()})
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ a minute for `features`, `detect` and `train`.
 import argparse
 import json
 import statistics
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from itertools import count
@@ -14,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from accelerate import Accelerator
-from timing import median_seconds, print_ratios, turn_about
+from timing import median_seconds, print_ratios
 
 import seldkit
 from seldkit.features import RecordingFeatures
@@ -53,14 +55,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a labelled folder of one-minute recordings at 24 kHz")
     parser.add_argument("--yardstick", type=Path, help="without it, only this package's seconds are printed, as JSON")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     if not args.yardstick:
         print(json.dumps(product_seconds(args.data)))
         return
     commands = [args.yardstick, seldkit.open_dataset(args.data).split("test")[0].audio], [__file__, args.data]
-    theirs, ours = turn_about(commands, args.rounds)
-    print_ratios({job: (theirs[job.split(",")[0]], seconds) for job, seconds in ours.items()})
+    # Fresh processes, so that neither side inherits the other's memory or threads.
+    runs = [[json.loads(subprocess.check_output([sys.executable, *c])) for c in commands] for _ in range(args.rounds)]
+    print_ratios({job: [(theirs[job.split(",")[0]], ours[job]) for theirs, ours in runs] for job in runs[0][1]})
 
 
 if __name__ == "__main__":

@@ -1,12 +1,8 @@
 """Timing that the benchmarks share."""
 
-import json
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 
 import torch
 
@@ -22,21 +18,19 @@ def median_seconds(work: Callable[[], object], repeats: int = 7) -> float:
     return statistics.median(times)
 
 
-def turn_about(commands: Sequence[Sequence[str | Path]], rounds: int) -> list[dict[str, float]]:
-    """For each Python command, the medians of the seconds that it prints as JSON.
+def print_ratios(seconds: Mapping[str, Sequence[tuple[float, float]]]) -> None:
+    """From the yardstick's and this package's seconds a minute, by job and round.
 
-    Each run gets a fresh process, so that none inherits another's memory or threads.
+    A machine's pace drifts, so a ratio is only ever taken within a round.
     """
-    runs = [[json.loads(subprocess.check_output([sys.executable, *each])) for each in commands] for _ in range(rounds)]
-    return [{job: statistics.median(run[job] for run in side) for job in side[0]} for side in zip(*runs, strict=True)]
-
-
-def print_ratios(seconds: Mapping[str, tuple[float, float]]) -> None:
-    """From the yardstick's and this package's seconds a minute, by job."""
     print(hardware())
-    print("| Seconds a minute of audio | Yardstick | seldkit | Times as fast |\n|---|---|---|---|")
-    for job, (theirs, ours) in seconds.items():
-        print(f"| {job} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} |")
+    print("| Seconds a minute of audio | Yardstick | seldkit | Times as fast | Range over rounds |")
+    print("|---|---|---|---|---|")
+    for job, rounds in seconds.items():
+        theirs, ours = map(statistics.median, zip(*rounds, strict=True))
+        ratios = [their_s / our_s for their_s, our_s in rounds]
+        ratio = f"{statistics.median(ratios):.2f} | {min(ratios):.1f} to {max(ratios):.1f}"
+        print(f"| {job} | {theirs:.3f} | {ours:.3f} | {ratio} |")
 
 
 def hardware() -> str:
