@@ -54,11 +54,12 @@ def test_a_second_run_does_only_what_is_missing(model, takes, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["starter", "seldnet"])
-def test_short_recordings_on_two_cores_keep_their_order_and_their_events(name, tmp_path):
+def test_recordings_on_two_cores_keep_their_order_and_their_events(name, tmp_path):
     model, usual = seldkit.load(name), torch.get_num_threads()
     paths = [tmp_path / f"{index}x.wav" for index in range(20)]
     for index, path in enumerate(paths):
-        save_audio(path, CLIP[index * 1000 :])
+        repeats = 11 if index in (0, 17, 18) else 1  # too long for a group
+        save_audio(path, np.tile(CLIP, (repeats, 1))[index * 1000 :])
     torch.set_num_threads(2)
     try:
         outcomes = detect_files(model, paths, progress=False)
@@ -93,9 +94,13 @@ def test_a_short_file_is_decoded_once(model, tmp_path, monkeypatch):
     assert sum(decoded) == len(CLIP)
 
 
-def test_a_fault_in_an_unused_channel_of_a_short_file_does_not_count(model, tmp_path):
-    soundfile.write(tmp_path / "a.wav", np.pad(CLIP, ((0, 0), (0, 1)), constant_values=np.nan), 24_000, "FLOAT")
-    assert statuses(model, tmp_path / "a.wav", channels=[1, 2, 3, 4]) == "d"
+def test_only_a_fault_in_a_used_channel_of_a_short_file_counts(model, tmp_path):
+    path = tmp_path / "a.wav"
+    triangle = save_text(tmp_path / "array.toml", "positions_m = [[0.03, 0, 0], [0, 0.03, 0], [-0.03, 0, 0]]")
+    soundfile.write(path, np.pad(CLIP[:, :3], ((0, 0), (0, 1)), constant_values=np.nan), 24_000, "FLOAT")
+    assert statuses(model, path, array=triangle, channels=[1, 2, 3]) == "d"
+    [refused] = detect_files(model, path, array=triangle, channels=[1, 2, 4], progress=False)
+    assert "not numbers" in refused.message
 
 
 @pytest.mark.parametrize("change", ["result", "audio", "model", "format", "option"])

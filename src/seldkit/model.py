@@ -91,14 +91,14 @@ class Model:
         if isinstance(audio, Recording) and (sample_rate or options):
             raise SeldkitError(f"{audio.name}: is open already. Give the options to open_recording instead.")
         recording = audio if isinstance(audio, Recording) else open_recording(audio, sample_rate, **options)
+        keep_freed_memory()
         on_progress = on_progress and never_backwards(on_progress)
         features = RecordingFeatures(self.system.front_end, recording, self.system.device, on_progress)
         return _in_order(self.system.detect(features), recording)
 
     def detect_short(self, recordings: Sequence[Recording]) -> list[list[Event]]:
         """As `detect` for each, but faster. They are held in memory together."""
-        if len(recordings) > 1:
-            keep_freed_memory()
+        keep_freed_memory()
         features = [RecordingFeatures(self.system.front_end, each, self.system.device) for each in recordings]
         return list(map(_in_order, self.system.detect_short(features), recordings, strict=False))
 

@@ -1,4 +1,4 @@
-"""Checking and detecting many recordings in turn. Short ones go in groups, with a core for each group."""
+"""Checking and detecting many recordings in turn. A long one gets all cores; others get one, the shortest in groups."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from seldkit.model import Model
 
 _SHORT_S, _SHORT_AT_ONCE = 12, 8
-_WORTH_A_BAR_S = 120
+_LONG_S = 120
 
 
 class Found(NamedTuple):
@@ -55,26 +55,27 @@ class Detector:
         """One result for each entry, in their order."""
         from seldkit.systems.hardware import on_a_core_each  # It imports PyTorch.
 
-        for is_short, run in groupby(entries, lambda e: isinstance(e, Failure) or e.source.duration_s <= _SHORT_S):
-            if is_short:
+        for is_long, run in groupby(entries, _is_long):
+            if is_long:
+                yield from (self._alone(self._opened(entry)) for entry in run)
+            else:
                 for results in on_a_core_each(self._together, _groups(run), self.model.system.device):
                     yield from results
-            else:
-                yield from (self._alone(self._opened(entry)) for entry in run)
 
-    def _opened(self, entry: Found | Failure, *, held: bool = False) -> Detection | Failure:
+    def _opened(self, entry: Found | Failure) -> Detection | Failure:
         """As yet without events."""
         if isinstance(entry, Failure):
             return entry
         try:
-            source = entry.source.held() if held else entry.source
-            recording = open_source(source, self.asked, entry.job.fallback, self.options)
+            recording = open_source(entry.source.held(), self.asked, entry.job.fallback, self.options)
             return Detection(entry.job, entry.origin, recording, [])
         except (SeldkitError, OSError) as error:
             return Failure(entry.job, error)
 
     def _together(self, group: Sequence[Found | Failure]) -> list[Detection | Failure]:
-        opened = [self._opened(entry, held=True) for entry in group]
+        opened = list(map(self._opened, group))
+        if not _is_short(group[0]):
+            return list(map(self._alone, opened))
         recordings = [entry.recording for entry in opened if isinstance(entry, Detection)]
         try:
             events = iter(self.model.detect_short(recordings) if recordings else ())
@@ -92,14 +93,23 @@ class Detector:
 
 
 def _groups(entries: Iterator[Found | Failure]) -> Iterator[Sequence[Found | Failure]]:
-    """In pairs of one size, so that a core is not left alone with the last."""
-    for both in batched(entries, 2 * _SHORT_AT_ONCE, strict=False):
-        middle = -(-len(both) // 2)
-        yield from filter(None, (both[:middle], both[middle:]))
+    """Groups of short ones come in pairs of one size, so that a core is not left alone with the last."""
+    for is_short, run in groupby(entries, _is_short):
+        for both in batched(run, 2 * _SHORT_AT_ONCE if is_short else 1, strict=False):
+            middle = -(-len(both) // 2)
+            yield from filter(None, (both[:middle], both[middle:]))
+
+
+def _is_short(entry: Found | Failure) -> bool:
+    return isinstance(entry, Failure) or entry.source.duration_s <= _SHORT_S
+
+
+def _is_long(entry: Found | Failure) -> bool:
+    return isinstance(entry, Found) and entry.source.duration_s >= _LONG_S
 
 
 def detect_with_bar(model: Model, recording: Recording, bars: Progress) -> list[Event]:
-    if recording.duration_s < _WORTH_A_BAR_S:
+    if recording.duration_s < _LONG_S:
         return model.detect(recording)
     with share_bar(bars, printable(Path(recording.name).name)) as on_progress:
         return model.detect(recording, on_progress=on_progress)
