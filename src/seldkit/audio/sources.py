@@ -55,13 +55,10 @@ class Source(ABC):
         return np.stack([self.decode(start, start + length, channels) for start in starts])
 
     def held(self) -> Source:
-        """The same, decoded once and for all if that takes little memory. For what will be read more than once."""
-        if self.sample_count * self.channel_count > _MOST_HELD_VALUES:
-            return self
-        try:
-            held = ArraySource(self.decode(0, self.sample_count, range(self.channel_count)), self.sample_rate)
-        except SeldkitError:  # The fault may lie in a channel that goes unused.
-            return self
+        """The same, read once and for all if that takes little memory. For what will be read more than once."""
+        if self.channel_count > 4 or self.sample_count * self.channel_count > _MOST_HELD_VALUES:
+            return self  # Of more channels, most often only four are used.
+        held = ArraySource(self._stored(0, self.sample_count), self.sample_rate)
         held.name, held.paths, held.tracks, held.riff = self.name, self.paths, self.tracks, self.riff
         return held
 
@@ -164,6 +161,9 @@ class FileSource(Source):
                 yield (flat & -256 if lead else flat).reshape(count, self.channel_count)
 
     def _stored(self, start: int, stop: int) -> Array:
+        if self._is_plain:
+            [block] = self._plain_blocks([(start, stop - start)])
+            return block
         # In Vorbis, libsndfile can land on the wrong sample when it seeks twice, or into the last page.
         first = max(min(start, self.sample_count - _OGG_PAGE_SAMPLES), 0) if self._is_ogg and start < stop else start
         with self._opened() as file:
