@@ -30,7 +30,7 @@ class MelCovariance(FrontEnd):
 
     def from_spectra(self, blocks: Iterable[Tensor]) -> Tensor:
         halves = torch.cat([to_mel(products, self) for products in _products(blocks)], dim=2)
-        mel = (halves[..., ::2] + halves[..., 1::2])[_FROM_ACN]
+        mel = (halves[..., ::2] + halves[..., 1::2]).index_select(0, torch.tensor(_FROM_ACN, device=halves.device))
         power = torch.maximum(mel[0], _LEAST_W * mel[4:7].sum(dim=0)).clamp_min_(POWER_FLOOR)
         mel[1:] /= power
         mel[0] = to_db(power)

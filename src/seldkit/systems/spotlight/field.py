@@ -30,7 +30,7 @@ class Field(NamedTuple):
         heard, whole = audible.any(dim=2), audible.all(dim=2)
         power = covariance[:, :, 0].mean(dim=2)
         level = _level(power, heard)[..., None]
-        lowest = _nearby(power.masked_fill(~whole[..., None], torch.inf).mT, torch.inf).amin(dim=-1).mT
+        lowest = _nearby(power.masked_fill(~whole[..., None], torch.inf), torch.inf).amin(dim=-1)
         relative = torch.div(covariance, level[..., None, None], out=covariance.new_empty(covariance.shape))
         relative[:, :, 0] += _RANGE
         relative[:, :, 4:7] += _RANGE / 3
@@ -40,10 +40,11 @@ class Field(NamedTuple):
 def _level(power: Tensor, heard: Tensor) -> Tensor:
     loudness = power.pow(_LEVEL_EXPONENT).mean(dim=2) * heard
     # In float32 the last bit would depend on the batch, and bfloat16 would magnify that. Only a CPU surely has float64.
-    total, count = _nearby(torch.stack([loudness, heard.float()]).cpu().double(), 0).sum(dim=-1)
+    total, count = _nearby(torch.stack([loudness, heard.float()], dim=2).cpu().double(), 0).sum(dim=-1).unbind(2)
     return torch.where(heard, (total / count).pow(1 / _LEVEL_EXPONENT).to(power), 1)
 
 
 def _nearby(values: Tensor, outside: float) -> Tensor:
-    padded = functional.pad(values, (LEVEL_REACH_STEPS, LEVEL_REACH_STEPS), value=outside)
-    return padded.unfold(-1, 2 * LEVEL_REACH_STEPS + 1, 1)
+    """From (excerpts, steps, values) to the same with a last axis of the steps around each."""
+    padded = functional.pad(values, (0, 0, LEVEL_REACH_STEPS, LEVEL_REACH_STEPS), value=outside)
+    return padded.unfold(1, 2 * LEVEL_REACH_STEPS + 1, 1)

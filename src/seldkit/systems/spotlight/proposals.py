@@ -60,7 +60,7 @@ def direction_map(field: Field) -> Tensor:
     weights = directness.square_().mul_(rise).square_().mul_(field.heard[..., None, None])
     weights *= torch.linspace(*_BAND_VOTES, power.shape[-1], device=power.device)
     x, y, z = directions.add_(1).mul_(0.4999 * _LEVELS).floor_().unbind(2)
-    cells = sphere.nearest[z.add(y, alpha=_LEVELS).add_(x, alpha=_LEVELS**2).long()]
+    cells = sphere.nearest.take(z.add(y, alpha=_LEVELS).add_(x, alpha=_LEVELS**2).long())
     votes = power.new_zeros(*power.shape[:2], _CELLS).scatter_add_(2, cells.flatten(2), weights.flatten(2))
     by_cell = votes.flatten(0, 1).T.contiguous()
     blurred = functional.embedding_bag(sphere.neighbours, by_cell, mode="sum", per_sample_weights=sphere.blur)
